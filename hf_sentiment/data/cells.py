@@ -1,0 +1,69 @@
+"""Typed cells as text, and names as people mean them."""
+
+import datetime
+import json
+import unicodedata
+from collections.abc import Container, Iterable, Sequence
+from typing import Any
+
+import pyarrow as pa
+
+# A list can mix types, as a column of a sheet does. An Arrow array keeps the exact type of its file.
+Column = Sequence[Any] | pa.Array
+
+
+def cell_text(value: Any) -> str:
+    """A cell as a person would type it. A missing one is empty."""
+    match value:
+        case str():
+            return value
+        case None:
+            return ""
+        case float() if value != value:
+            return ""
+        case bool() | list() | dict():
+            return json.dumps(value, ensure_ascii=False, default=cell_text)
+        case bytes():
+            return value.decode("utf-8", "backslashreplace")
+        case datetime.date() | datetime.time():
+            return value.isoformat()
+    return str(value)
+
+
+def python_values(column: Column) -> Sequence[Any]:
+    return column.to_pylist() if isinstance(column, pa.Array) else column
+
+
+def column_texts(column: Column) -> list[str]:
+    return [value if type(value) is str else cell_text(value) for value in python_values(column)]
+
+
+def name_key(name: str) -> str:
+    """Equal for names that differ only in case, width, spaces or punctuation."""
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", name).casefold())) or name.strip()
+
+
+def find_name(wanted: str | int, names: Sequence[str]) -> str | None:
+    """The column or sheet that a user means: by exact name, by loose name, or by number from 1."""
+    wanted = str(wanted)
+    if wanted in names:
+        return wanted
+    numbered = {str(number): name for number, name in enumerate(names, 1)}
+    return next((name for name in names if name_key(name) == name_key(wanted)), numbered.get(wanted))
+
+
+def free_name(name: str, taken: Container[str]) -> str:
+    """`name`, or else the first of `name_2`, `name_3`, ... that is not taken."""
+    candidate, number = name, 1
+    while candidate in taken:
+        number += 1
+        candidate = f"{name}_{number}"
+    return candidate
+
+
+def distinct_names(header: Iterable[str]) -> list[str]:
+    """A name of its own for each column, where a header has gaps or repeats."""
+    names: dict[str, None] = {}
+    for number, name in enumerate(header, 1):
+        names[free_name(name if name.strip() else f"column_{number}", names)] = None
+    return list(names)
