@@ -10,7 +10,7 @@ from typing import Any
 from hf_sentiment.data.columns import Request
 from hf_sentiment.data.readers.arrow import read_data_frame, read_dataset
 from hf_sentiment.data.readers.files import TABLE_SUFFIXES, open_table
-from hf_sentiment.data.readers.folders import UNSPLIT, read_folder, split_of
+from hf_sentiment.data.readers.folders import SPLITS, UNSPLIT, read_folder, split_of
 from hf_sentiment.data.table import Table
 from hf_sentiment.data.wording import counted, listing
 from hf_sentiment.errors import UserError
@@ -87,4 +87,4 @@ def _read_datasets(name: str, data: Any, request: Request) -> dict[str, list[Tab
             logger.warning("Left out the split '%s' of %s, with %s.", key, name, counted(len(part), "row"))
     if not tables:
         raise UserError(f"The splits of {name} are {listing(map(str, parts))}. Name them train, validation and test.")
-    return tables
+    return {split: tables[split] for split in SPLITS if split in tables}

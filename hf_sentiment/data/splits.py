@@ -11,12 +11,10 @@ import pyarrow.compute as pc
 
 from hf_sentiment.data.corpus import Corpus, count_labels
 from hf_sentiment.data.limits import MAX_CLASSES
-from hf_sentiment.data.readers.folders import UNSPLIT
+from hf_sentiment.data.readers.folders import SPLITS, UNSPLIT
 from hf_sentiment.data.table import CHUNK_ROWS
 from hf_sentiment.data.wording import listing
 from hf_sentiment.errors import UserError
-
-SPLITS = ("train", "validation", "test")
 
 _MEND_CLASS = "Add reviews, or use --labels to merge a label into another (OLD=NEW) or to drop it (OLD=)."
 

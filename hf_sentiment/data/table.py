@@ -24,6 +24,7 @@ class Chunk:
     places: Sequence[int | str]  # where a user finds each row: its line number, or the name of its own file
     faults: dict[int, str] = field(default_factory=dict)  # position in the chunk -> why the row is unusable
     json_objects: Sequence[str] | None = None  # each row as its JSON file spelled it
+    added: Sequence[str] = ()  # the columns that were not in the file
 
     def __len__(self) -> int:
         return len(self.places)

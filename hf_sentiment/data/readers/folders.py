@@ -22,6 +22,7 @@ _SPLIT_WORDS = {
     "validation": r"(validation|valid|val|dev)(set|data)?\d*|验证集?",
     "test": r"test(ing)?(set|data)?\d*|测试集?",
 }
+SPLITS = tuple(_SPLIT_WORDS)
 # Hidden files, Excel's lock files, documents, and what aclImdb and the Hub keep beside the reviews.
 _SIDE_FILES = re.compile(
     r"[.~].*|__.*|(readme|licen[cs]e)(\..*)?|thumbs\.db|desktop\.ini|dataset_infos?\.json"
@@ -39,15 +40,15 @@ def split_of(name: str) -> str | None:
 
 def read_folder(folder: Path, request: Request) -> dict[str, list[Table]]:
     entries = _entries(folder)
-    if len(entries) == 1 and entries[0].is_dir() and not split_of(entries[0].name):
-        if not is_label_word(entries[0].name):  # as an archive unpacks
-            return read_folder(entries[0], request)
+    first, *others = entries
+    if not others and first.is_dir() and not split_of(first.name) and not is_label_word(first.name):
+        return read_folder(first, request)  # as an archive unpacks
     splits = {entry: split_of(entry.name) for entry in entries}
     if not any(splits.values()):
         return {UNSPLIT: _read_entries(folder, entries, request)}
     _leave_out(folder, [entry for entry in entries if not splits[entry]], "in no split")
     tables = {}
-    for split in _SPLIT_WORDS:
+    for split in SPLITS:
         members = [entry for entry in entries if splits[entry] == split]
         if len(members) == 1 and members[0].is_dir():
             tables[split] = _read_entries(members[0], _entries(members[0]), request)
