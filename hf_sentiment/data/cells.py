@@ -4,12 +4,12 @@ import datetime
 import json
 import unicodedata
 from collections.abc import Container, Iterable, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import pyarrow as pa
 
 # A list can mix types, as a column of a sheet does. An Arrow array keeps the exact type of its file.
-Column = Sequence[Any] | pa.Array
+Column: TypeAlias = Sequence[Any] | pa.Array
 
 
 def cell_text(value: Any) -> str:

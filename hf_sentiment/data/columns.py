@@ -18,7 +18,7 @@ _TEXT_NAMES = (
 )
 _LABEL_NAMES = (
     r"labels?|sentiment(label)?|polarity|(情感|情[绪緒])?[标標][签籤注註]|情感([倾傾]向|[极極]性|[类類][别別]|分[类類])?",
-    r"(review|star|user)?(ratings?|score)|stars?|overall|class|target|y|emotion|[评評打得]分|分[数數]|星[级級]|情[绪緒]",
+    r"(review|star|user)?(ratings?|score)|stars?|overall|class|target|emotion|[评評打得]分|分[数數]|星[级級]|情[绪緒]",
     r"category|[类類][别別]|分[类類]",
 )
 _NOT_PROSE = re.compile(r"https?://\S+|\S+@\S+|\b[0-9a-f-]{16,}\b|[\W\d_]")
@@ -70,15 +70,15 @@ class Request:
         return text, label
 
 
-def looks_like_labels(cells: Sequence[str], rows_per_label: int = 2) -> bool:
-    """Whether cells hold a few short values that recur."""
+def looks_like_labels(cells: Sequence[str], *, usual_only: bool = False) -> bool:
+    """Whether cells hold sentiment words or small numbers, or else a few short values that recur."""
     values = [cell for cell in cells if cell.strip()]
     if not values or sum(map(len, values)) > 30 * len(values):
         return False
     distinct = len(set(map(label_key, set(values))))
     if _mostly(map(is_usual_label, values)):
         return distinct < len(values) or distinct <= 3  # 1, 2, 3, 4, ... are row numbers
-    return 1 < distinct <= min(len(values) / rows_per_label, 50)
+    return not usual_only and 1 < distinct <= min(len(values) / 2, 50)
 
 
 def _mostly(verdicts: Iterable[bool]) -> bool:

@@ -98,7 +98,7 @@ class _Collector:
         return pa.Table.from_batches((batch for table in tables for batch in self._batches(table, schema)), schema)
 
     def _batches(self, table: Table, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
-        kept = {name: _find_kept(table, name) for name in schema.names if name not in ("text", "label")}
+        kept = {name: _find_kept(table, name) for name in schema.names[1 + self.labelled :]}
         for chunk in table.chunks():
             texts, faults = chunk.reviews(table.text_column)
             columns = {"text": texts} | {name: column_texts(chunk.column(column)) for name, column in kept.items()}

@@ -11,21 +11,17 @@ from hf_sentiment.data.cells import Column, column_texts
 from hf_sentiment.data.table import Chunk
 
 _LONG_INTEGER = "long integer"  # fits 64 bits, but not a float
-_ARROW_TYPES: dict[frozenset[Any], pa.DataType] = {
-    frozenset(kinds): arrow_type
-    for kinds, arrow_type in [
-        ({bool}, pa.bool_()),
-        ({int}, pa.int64()),
-        ({int, _LONG_INTEGER}, pa.int64()),
-        ({float}, pa.float64()),
-        ({int, float}, pa.float64()),
-        ({datetime.date}, pa.date32()),
-        ({datetime.datetime}, pa.timestamp("us")),
-        ({datetime.date, datetime.datetime}, pa.timestamp("us")),  # a sheet gives midnight as a date
-        ({datetime.time}, pa.time64("us")),
-        ({datetime.timedelta}, pa.duration("us")),
-    ]
-}
+# Each type, after the kinds of value that it holds exactly.
+_ARROW_TYPES: list[tuple[set[Any], pa.DataType]] = [
+    ({str}, pa.string()),
+    ({bool}, pa.bool_()),
+    ({int, _LONG_INTEGER}, pa.int64()),
+    ({int, float}, pa.float64()),
+    ({datetime.date}, pa.date32()),
+    ({datetime.date, datetime.datetime}, pa.timestamp("us")),  # a sheet gives midnight as a date
+    ({datetime.time}, pa.time64("us")),
+    ({datetime.timedelta}, pa.duration("us")),
+]
 
 
 @dataclass
@@ -70,5 +66,6 @@ def _kinds(column: Column) -> set[Any]:
 
 def _arrow_type(kinds: set[Any]) -> pa.DataType:
     """The type that holds every value exactly, or else text."""
-    own = (kind for kind in kinds if isinstance(kind, pa.DataType))
-    return next(own, _ARROW_TYPES.get(frozenset(kinds), pa.string()))
+    own = [kind for kind in kinds if isinstance(kind, pa.DataType)]
+    fitting = [arrow_type for held, arrow_type in _ARROW_TYPES if kinds <= held]
+    return [*own, *fitting, pa.string()][0]

@@ -15,6 +15,7 @@ logger = logging.getLogger(__name__)
 
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "gb18030", "big5", "cp1252")
 _EXAMINED_BYTES = 32_000_000
+_MIN_CONFIDENCE = 0.005  # damaged GBK comes back as cp1252, with next to none
 _SUPERSETS = {"ascii": "utf-8", "utf-8-sig": "utf-8", "gb2312": "gb18030", "gbk": "gb18030"}
 _REMEDY = "Name its encoding with --encoding, such as utf-8, gbk or big5. Damaged bytes then cost only themselves."
 
@@ -50,12 +51,12 @@ def _detect(source: str, paths: Sequence[Path]) -> str:
     for path in paths:
         with path.open("rb") as file:
             content += file.read(_EXAMINED_BYTES + 1 - len(content))
-    encoding = chardet.detect(
+    found = chardet.detect(
         content, max_bytes=_EXAMINED_BYTES, include_encodings=_ENCODINGS, no_match_encoding=None, compat_names=False
-    )["encoding"]
-    if encoding is None:
+    )
+    if found["encoding"] is None or found["confidence"] < _MIN_CONFIDENCE:
         raise UserError(f"Cannot tell the encoding of {source}: it is damaged, or is not text. {_REMEDY}")
-    return encoding
+    return found["encoding"]
 
 
 def _codec(encoding: str) -> str:

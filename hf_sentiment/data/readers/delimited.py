@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import islice
 
@@ -27,28 +27,33 @@ def read_delimited(name: str, lines: Lines, suffix: str, request: Request) -> Ta
         for separator in sorted(_FORMATS, key=lambda separator: separator != promised)
     }
 
-    def table(separator: str, rows: Callable[[Iterator[str]], Iterator[Row]] | None = None) -> Table:
-        padded = all(cell[:1] in ("", " ") for row in heads.get(separator, []) for cell in row[1:2])
-        split = rows or partial(split_rows, separator=separator, padded=padded)
-        format = _FORMATS.get(separator, "lines")
-        return grid_table(name, format, lambda: split(lines()), request, separator)
+    def table(separator: str, rows: Callable[[Iterator[str]], Iterator[Row]]) -> Table:
+        return grid_table(name, _FORMATS.get(separator, "lines"), lambda: rows(lines()), request, separator)
+
+    def columns(separator: str) -> Table:
+        head = heads[separator]
+        padded = _is_padded(head[named_header(head, request) or 0])
+        return table(separator, partial(split_rows, separator=separator, padded=padded))
 
     if separator := _header_separator(heads, request, promised):
-        return table(separator)
+        return columns(separator)
     if 2 * sum("__label__" in line for line in first_lines) > sum(not line.isspace() for line in first_lines):
         return Table(name, "fastText", ["label", "text"], "text", "label", lambda: _fasttext_chunks(lines()))
 
-    # Commas and spaces are part of prose, so they divide a text file only when it must hold labels.
-    candidates = {sep: head for sep, head in heads.items() if promised or request.labelled or sep == "\t"}
-    if request.labelled:
-        candidates[" "] = [line.split() for line in first_lines if line.strip()]
-    for separator, head in candidates.items():
-        if (edge := _label_edge(head, separator)) is not None:
-            whole_columns = separator != " " and _is_regular(head)
-            return table(separator, None if whole_columns else partial(_label_and_text, separator=separator, edge=edge))
-    for separator, head in candidates.items():
-        if _is_regular(head) and (separator == "\t" or (promised and separator in ",;|")) and len(head) > 1:
-            return table(separator)
+    # Anything but a tab can be part of prose, and divides a file only as its extension promises, or to free a label.
+    dividers = ("\t", ",", ";", "|") if promised else ("\t",)
+    heads[" "] = [line.split() for line in first_lines if line.strip()]
+    for separator in heads if request.labelled else dividers:
+        head = heads[separator]
+        usual_only = separator not in dividers and not request.options.label_column
+        if (edge := _label_edge(head, usual_only)) is not None:
+            if separator != " " and _is_regular(head) and not _cuts_sentences(head):
+                return columns(separator)
+            return table(separator, partial(_label_and_text, separator=separator, edge=edge))
+    for separator in dividers:
+        head = heads[separator]
+        if len(head) > 1 and _is_regular(head):
+            return columns(separator)
     return table(promised or "", partial(_whole_lines, separator=promised))
 
 
@@ -68,16 +73,27 @@ def _header_separator(heads: dict[str, list[list[str]]], request: Request, promi
 
 def _is_regular(head: Head) -> bool:
     """Whether nearly all rows have the same number of cells, and more than one."""
-    return any(width > 1 and count >= 0.9 * len(head) for width, count in Counter(map(len, head)).items())
+    return any(width > 1 and count >= 0.8 * len(head) for width, count in Counter(map(len, head)).items())
 
 
-def _label_edge(head: Head, separator: str) -> int | None:
+def _is_padded(row: Sequence[str]) -> bool:
+    """Whether a space follows every separator, as people type it."""
+    return len(row) > 1 and all(cell.startswith(" ") for cell in row[1:])
+
+
+def _cuts_sentences(head: Head) -> bool:
+    """Whether most rows were divided at a comma of prose, which a space follows."""
+    cut = sum(any(cell.startswith(" ") for cell in row[1:]) for row in head)
+    return 2 * cut > len(head) and not _is_padded(head[0])
+
+
+def _label_edge(head: Head, usual_only: bool) -> int | None:
     """0 if rows start with a label, -1 if they end with one."""
     rows = [row for row in head if len(row) > 1]
     if len(rows) < 0.7 * len(head):
         return None
-    rows_per_label = 10 if separator == " " else 2  # sentences do share their first words
-    return next((edge for edge in (0, -1) if looks_like_labels([row[edge] for row in rows], rows_per_label)), None)
+    edges = (edge for edge in (0, -1) if looks_like_labels([row[edge] for row in rows], usual_only=usual_only))
+    return next(edges, None)
 
 
 def _label_and_text(lines: Iterator[str], separator: str, edge: int) -> Iterator[Row]:

@@ -76,17 +76,22 @@ def _leave_out(folder: Path, entries: Sequence[Path], reason: str) -> None:
 def _read_entries(folder: Path, entries: list[Path], request: Request) -> list[Table]:
     """The tables of one split: a folder for each label, a file for each label, or files with labels of their own."""
     unlabelled = replace(request, labelled=False)
-    if folders := [entry for entry in entries if entry.is_dir()]:
-        _leave_out(folder, [entry for entry in entries if not entry.is_dir()], "in no label's folder")
+    folders = [entry for entry in entries if entry.is_dir()]
+    files = [entry for entry in entries if not entry.is_dir()]
+    if len(folders) > 1 or not files:
+        _leave_out(folder, files, "in no label's folder")
         return _read_label_folders(folder, folders, unlabelled)
+    _leave_out(folder, folders, "a folder among files")
     if not request.labelled or request.options.label_column:
-        return [open_table(path, request) for path in entries]
+        return [open_table(path, request) for path in files]
 
-    labels = _labels_in_names(entries)
-    if sum(map(is_label_word, labels.values())) < 2:
-        tables = _read_labelled_files(entries, request)
-        if tables:
+    labels = _labels_in_names(files)
+    strangers = [label for label in labels.values() if not is_label_word(label)]
+    if len(labels) - len(strangers) < 2:
+        if tables := _read_labelled_files(files, request):
             return tables
+    elif strangers:  # such as stopwords.txt beside pos.txt and neg.txt
+        logger.warning("Also read as labels in %s: %s. Drop one with --labels NAME=.", folder, listing(strangers))
     return [replace(open_table(path, unlabelled), label=label) for path, label in labels.items()]
 
 
