@@ -1,1 +1,29 @@
-"""Train, evaluate and publish review classifiers."""
+"""Train, evaluate and publish review classifiers. Each name is imported on first use, so this import is instant."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from hf_sentiment.classifier import Classifier, Prediction, load
+    from hf_sentiment.data.inspection import inspect
+    from hf_sentiment.errors import UserError
+    from hf_sentiment.evaluation.comparison import compare
+    from hf_sentiment.training.run import train
+
+__all__ = ["Classifier", "Prediction", "UserError", "compare", "inspect", "load", "train"]
+
+_MODULES = {
+    "Classifier": "classifier",
+    "Prediction": "classifier",
+    "UserError": "errors",
+    "compare": "evaluation.comparison",
+    "inspect": "data.inspection",
+    "load": "classifier",
+    "train": "training.run",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

@@ -1,9 +1,43 @@
 """Dataclass fields that carry their own help, so that the CLI, the API and the docs share one definition."""
 
-from dataclasses import field
-from typing import Any
+from dataclasses import field, fields
+from difflib import get_close_matches
+from typing import Any, Literal, get_args, get_origin
+
+from hf_sentiment.errors import UserError
 
 
 def option(default: Any, description: str, **limits: float) -> Any:
     """Declare a setting. `limits` are its inclusive `minimum` and `maximum`."""
     return field(default=default, metadata={"help": description, **limits})
+
+
+def flag(name: str) -> str:
+    return "--from" if name == "from_model" else "--" + name.replace("_", "-")
+
+
+def check_limits(settings: Any) -> None:
+    for setting in fields(settings):
+        value = getattr(settings, setting.name)
+        if value is None:
+            continue
+        if "minimum" in setting.metadata and not value >= setting.metadata["minimum"]:
+            raise UserError(f"{flag(setting.name)} must be at least {setting.metadata['minimum']}, not {value}.")
+        if "maximum" in setting.metadata and not value <= setting.metadata["maximum"]:
+            raise UserError(f"{flag(setting.name)} must be at most {setting.metadata['maximum']}, not {value}.")
+        for kind in (setting.type, *get_args(setting.type)):
+            if get_origin(kind) is Literal and value not in get_args(kind):
+                raise UserError(f"{flag(setting.name)} must be one of {', '.join(get_args(kind))}, not {value!r}.")
+
+
+def distribute(keywords: dict[str, Any], *groups: type) -> list[Any]:
+    """Build one of each dataclass in `groups` from a single set of keyword arguments."""
+    names = [{setting.name for setting in fields(group)} for group in groups]
+    known = set().union(*names)
+    for name in keywords.keys() - known:
+        hint = "".join(f" Did you mean {near!r}?" for near in get_close_matches(name, known, n=1))
+        raise UserError(f"There is no setting {name!r}.{hint}")
+    return [
+        group(**{name: keywords[name] for name in own & keywords.keys()})
+        for group, own in zip(groups, names, strict=True)
+    ]

@@ -1,0 +1,179 @@
+"""The `hf-sentiment` command. It calls the Python API and prints; each command imports only what it needs."""
+
+import inspect as introspection
+import json
+import logging
+import os
+import sys
+from collections.abc import Callable
+from dataclasses import fields
+from pathlib import Path
+from typing import Annotated, Any, get_args
+
+import typer
+
+import hf_sentiment
+from hf_sentiment.data.options import ReadOptions
+from hf_sentiment.errors import UserError
+from hf_sentiment.options import flag
+from hf_sentiment.training.settings import Destination, Settings, Sizes
+
+app = typer.Typer(
+    help="Train, evaluate and publish Chinese or English review classifiers.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+Data = Annotated[str, typer.Argument(help="A file, a folder or a Hub dataset id.")]
+Model = Annotated[str, typer.Argument(help="A model's folder or Hub id.")]
+Revision = Annotated[str | None, typer.Option(help="Branch, tag or commit of a Hub model.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the output if it exists.")]
+
+_PANELS = {Destination: "Output", Settings: "Training", Sizes: "Sizes", ReadOptions: "Reading the data"}
+
+
+def command(*groups: type, without: tuple[str, ...] = ()) -> Callable[[Callable[..., None]], Any]:
+    """Register a command whose `**options` are the fields of some dataclasses."""
+
+    def register(function: Callable[..., None]) -> Any:
+        signature = introspection.signature(function)
+        parameters = [each for each in signature.parameters.values() if each.kind is not each.VAR_KEYWORD]
+        for group in groups:
+            for field in fields(group):
+                if field.name in without or field.name in signature.parameters:
+                    continue
+                # A setting that Python may also give as a list or a mapping is a string here.
+                kind = str | None if str in get_args(field.type) else field.type
+                name = flag(field.name)
+                if kind == bool | None or field.default is True:
+                    name += f"/--no-{name[2:]}"
+                details = typer.Option(name, help=field.metadata["help"], rich_help_panel=_PANELS[group])
+                parameters.append(
+                    introspection.Parameter(
+                        field.name,
+                        introspection.Parameter.KEYWORD_ONLY,
+                        default=field.default,
+                        annotation=Annotated[kind, details],
+                    )
+                )
+        function.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
+        function.__annotations__ = {each.name: each.annotation for each in parameters}
+        return app.command()(function)
+
+    return register
+
+
+def _show(result: Any, as_json: bool) -> None:
+    print(json.dumps(result.to_dict(), ensure_ascii=False, indent=2) if as_json else result)
+
+
+def _is_first_process() -> bool:
+    return os.environ.get("RANK", "0") == "0"
+
+
+@command(ReadOptions)
+def inspect(data: Data, as_json: AsJson = False, **options: Any) -> None:
+    """Show how a file is understood, before you wait for training."""
+    _show(hf_sentiment.inspect(data, **options), as_json)
+
+
+@command(Destination, Settings, Sizes, ReadOptions)
+def train(data: Data, **options: Any) -> None:
+    """Train a classifier, save it, and report on the test split."""
+    from hf_sentiment.evaluation.report import Report
+
+    record = hf_sentiment.train(data, **options).record
+    if record and _is_first_process():
+        split = "test" if "test" in record["reports"] else "validation"
+        baseline = Report(**record["baseline"][split])
+        print(Report(**record["reports"][split]))
+        print(
+            f"\nA linear n-gram baseline: {baseline.measure} {baseline.accuracy:.1%}, macro-F1 {baseline.macro_f1:.1%}."
+        )
+
+
+@command(ReadOptions)
+def evaluate(
+    model: Model,
+    data: Data,
+    split: Annotated[
+        str | None, typer.Option(help="The split to score, where there are splits: test by default.")
+    ] = None,
+    by: Annotated[str | None, typer.Option(help="Break the figures down by this column, or by 'length'.")] = None,
+    mistakes: Annotated[Path | None, typer.Option(help="Write the wrong predictions here, the surest first.")] = None,
+    overwrite: Overwrite = False,
+    revision: Revision = None,
+    as_json: AsJson = False,
+    **options: Any,
+) -> None:
+    """Score a model on labelled reviews."""
+    classifier = hf_sentiment.load(model, revision)
+    _show(classifier.evaluate(data, split=split, by=by, mistakes=mistakes, overwrite=overwrite, **options), as_json)
+
+
+@command(ReadOptions, without=("label_column", "labels"))
+def predict(
+    model: Model,
+    texts: Annotated[list[str] | None, typer.Argument(help="Reviews to label.", metavar="[TEXT]...")] = None,
+    source: Annotated[str | None, typer.Option("--input", help="A file of reviews, or - for stdin.")] = None,
+    output: Annotated[Path | None, typer.Option(help="A .csv, .tsv, .jsonl, .parquet or .xlsx file to write.")] = None,
+    explain: Annotated[bool, typer.Option("--explain", help="Add the words that weighed most.")] = False,
+    overwrite: Overwrite = False,
+    revision: Revision = None,
+    as_json: AsJson = False,
+    **options: Any,
+) -> None:
+    """Label reviews: those given here, a file's, or those on stdin."""
+    from hf_sentiment.tables import one_line
+
+    if texts and (source or output):
+        raise UserError("--input and --output are for files. Give those, or reviews on the command line.")
+    if not texts and (as_json or (not source and sys.stdin.isatty())):
+        raise UserError("Give reviews on the command line, or a file with --input; for JSON, with --output x.jsonl.")
+    classifier = hf_sentiment.load(model, revision)
+    if not texts:
+        classifier.predict_file(source or "-", output, explain=explain, overwrite=overwrite, **options)
+        return
+    for text, prediction in zip(texts, classifier.predict(texts), strict=True):
+        explanation = classifier.explain(text) if explain else None
+        if as_json:
+            print(
+                json.dumps(
+                    explanation.to_dict() if explanation else {"text": text, **prediction._asdict()}, ensure_ascii=False
+                )
+            )
+        else:
+            cells = [
+                prediction.label,
+                f"{prediction.score:.4f}",
+                text,
+                *([explanation.summary()] if explanation else []),
+            ]
+            print(*map(one_line, cells), sep="\t")
+
+
+@command()
+def export(
+    model: Model,
+    output: Annotated[Path, typer.Option(help="Folder for the ONNX model.")],
+    overwrite: Overwrite = False,
+    revision: Revision = None,
+) -> None:
+    """Write a model as ONNX, which runs without torch."""
+    print(hf_sentiment.load(model, revision, device="cpu").export(output, overwrite=overwrite))
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):  # Windows would encode a pipe in a code page with no Chinese
+        stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
+    logger = logging.getLogger("hf_sentiment")
+    logger.addHandler(logging.StreamHandler())
+    logger.setLevel(logging.INFO if _is_first_process() else logging.ERROR)
+    logger.propagate = False
+    try:
+        app(prog_name="hf-sentiment")
+    except (UserError, OSError) as error:
+        logger.error("Error: %s", error)
+        sys.exit(1)

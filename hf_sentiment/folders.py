@@ -1,0 +1,97 @@
+"""Output folders that appear whole or not at all, and that never cost the user a file of their own."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from hf_sentiment.errors import UserError
+from hf_sentiment.layout import read_json, write_json
+
+MANIFEST = ".hf-sentiment-files.json"  # what we wrote in a folder, and so may replace
+
+
+def work_folder(output: Path) -> Path:
+    """Beside the output, and so on its disk, where a rename is atomic."""
+    return output.with_name(output.name + ".partial")
+
+
+@contextmanager
+def claim(output: Path, overwrite: bool) -> Iterator[Path]:
+    """Check that `output` can be written, and hold its work folder. That stays only if it has `keep-*` files."""
+    work = work_folder(output)
+    lock = FileLock(work / "lock")
+    try:
+        if work.exists() and any(work.iterdir()) and not (work / MANIFEST).exists():
+            raise UserError(f"{work} is in the way, and we did not write it. Move it, or choose another --output.")
+        work.mkdir(parents=True, exist_ok=True)
+        (work / MANIFEST).touch()
+        lock.acquire(blocking=False)
+    except Timeout as error:
+        raise UserError(f"Another run is writing {output}. Wait for it, or choose another --output.") from error
+    except OSError as error:
+        raise UserError(f"Cannot write in {output.parent}: {error.strerror}. Choose another --output.") from error
+    finished = False
+    try:
+        _settle(output)
+        _check_replaceable(output, overwrite)
+        yield work
+        finished = True
+    finally:
+        lock.release()
+        if not (work / "previous").exists() and (finished or not any(work.glob("keep-*"))):
+            shutil.rmtree(work, ignore_errors=True)
+
+
+def clear(work: Path) -> None:
+    for entry in work.iterdir():
+        if entry.name not in (MANIFEST, "lock"):
+            shutil.rmtree(entry) if entry.is_dir() else entry.unlink()
+
+
+def publish(finished: Path, output: Path) -> None:
+    """Put a finished folder, which lies in the work folder, in the place of `output`."""
+    write_json(finished / MANIFEST, sorted(entry.name for entry in finished.iterdir()))
+    for file in finished.iterdir():
+        with file.open("r+b") as handle:
+            os.fsync(handle.fileno())  # or a power cut could leave the new name on empty files
+    try:
+        if output.exists():
+            output.rename(work_folder(output) / "previous")
+        finished.rename(output)
+    finally:
+        _settle(output)
+
+
+def _settle(output: Path) -> None:
+    """Finish a replacement, or undo it if it stopped between its two renames."""
+    previous = work_folder(output) / "previous"
+    if not previous.exists():
+        return
+    if not output.exists():
+        previous.rename(output)
+        return
+    ours = {MANIFEST, *(read_json(previous / MANIFEST) if (previous / MANIFEST).exists() else [])}
+    for entry in previous.iterdir():
+        if entry.name not in ours:
+            target = output / entry.name
+            while target.exists():
+                target = target.with_name(f"previous-{target.name}")
+            entry.rename(target)
+    shutil.rmtree(previous.rename(previous.with_name("discarded")))
+
+
+def _check_replaceable(output: Path, overwrite: bool) -> None:
+    if not output.exists():
+        return
+    if not output.is_dir() or (any(output.iterdir()) and not (output / MANIFEST).exists()):
+        raise UserError(f"{output} already exists, and we did not write it. Choose another --output.")
+    if output.is_mount() or Path.cwd().is_relative_to(output):
+        raise UserError(f"{output} is a mount point or holds the current folder. Give --output a folder inside it.")
+    if not os.access(output, os.W_OK):
+        raise UserError(f"{output} is read-only. Choose another --output.")
+    if any(output.iterdir()) and not overwrite:
+        raise UserError(f"{output} already holds a finished model. Add --overwrite, or choose another --output.")

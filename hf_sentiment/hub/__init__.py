@@ -1,0 +1,1 @@
+"""The model card, and publishing to the Hugging Face Hub."""

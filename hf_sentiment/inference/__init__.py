@@ -1,0 +1,1 @@
+"""Loading models, scoring and explaining texts, and export."""

@@ -1,0 +1,38 @@
+"""What a Classifier needs of a model, whichever library runs it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+import numpy as np
+from tokenizers import Tokenizer
+
+from hf_sentiment.text.tokens import Tokens, batches_within
+
+# Tokens in one batch on a CPU. Small batches stay in the cache and waste little on padding.
+CPU_BUDGETS = {"transformer": 1024, "word vectors": 8192}
+
+
+class Backend(ABC):
+    labels: list[str]
+    tokenizer: Tokenizer
+    is_transformer: bool
+    budget: int
+
+    @abstractmethod
+    def batch_logits(self, tokens: Tokens, rows: np.ndarray) -> np.ndarray:
+        """The logits of some rows of similar length."""
+
+    def encode(self, texts: Sequence[str]) -> Tokens:
+        return Tokens.encode(self.tokenizer, texts)
+
+    def logits(self, tokens: Tokens) -> np.ndarray:
+        logits = np.empty((len(tokens), len(self.labels)), np.float32)
+        for rows in batches_within(tokens.lengths, self.budget):
+            logits[rows] = self.batch_logits(tokens, rows)
+        return logits
+
+
+def softmax(logits: np.ndarray) -> np.ndarray:
+    """SciPy has one too, but importing it would double an exported model's start-up."""
+    odds = np.exp(logits.astype(np.float64) - logits.max(1, keepdims=True))
+    return odds / odds.sum(1, keepdims=True)

@@ -1,0 +1,55 @@
+"""The one config of every architecture."""
+
+from typing import Any, ClassVar
+
+from transformers import AutoConfig, PreTrainedConfig
+
+from .architectures import ARCHITECTURES, Architecture
+
+FORMAT_VERSION = 1
+
+
+class SentimentConfig(PreTrainedConfig):
+    """An architecture's name and sizes. `hf-sentiment train --help` describes the sizes."""
+
+    model_type = "hf-sentiment"
+    sub_configs: ClassVar = {"encoder_config": AutoConfig}
+
+    format_version: int = FORMAT_VERSION
+    architecture: str = "textcnn"
+    max_tokens: int = 2048
+    pad_token_id: int = 0
+
+    encoder_config: Any = None
+    window_tokens: int = 512
+
+    vocab_size: int = 3
+    embedding_size: int = 64
+    stop_token_ids: tuple[int, ...] = ()
+    sentence_end_ids: tuple[int, ...] = ()
+    sentence_tokens: int = 24
+    ngram_order: int = 3
+    ngram_slots: int = 0  # no shortcut when 0
+
+    kernel_sizes: tuple[int, ...] = (1, 2, 3, 4)
+    filters: int = 64
+    pooling_bins: int = 1
+    phrase_width: int = 3
+    phrase_filters: int = 128
+    lstm_size: int = 64
+    lstm_layers: int = 1
+    lstm_merge: str = "concat"
+    attention: str = "context"
+    head_size: int = 0
+    dropout: float = 0.3
+
+    def __post_init__(self, **kwargs: Any) -> None:
+        if self.format_version > FORMAT_VERSION:
+            raise ValueError(f"This model has format {self.format_version}, from a later hf_sentiment. Upgrade it.")
+        if isinstance(self.encoder_config, dict):
+            self.encoder_config = AutoConfig.for_model(**self.encoder_config)
+        super().__post_init__(**kwargs)
+
+    @property
+    def design(self) -> Architecture:
+        return ARCHITECTURES[self.architecture]

@@ -1,0 +1,55 @@
+"""Token ids to states: word vectors, or a pretrained transformer that reads in windows."""
+
+import torch
+from torch import Tensor, nn
+from transformers import AutoModel
+
+from .configuration_sentiment import SentimentConfig
+from .sentences import number_sentences
+from .sequences import is_among, positions, prefix_mask, spread
+
+
+class WordVectors(nn.Module):
+    def __init__(self, config: SentimentConfig) -> None:
+        super().__init__()
+        self.config = config
+        self.width = config.embedding_size
+        self.vectors = nn.Embedding(config.vocab_size, self.width)
+
+    def forward(self, input_ids: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+        if self.config.design.reads == "sentences":
+            ends = is_among(input_ids, self.config.sentence_end_ids, self.config.vocab_size)
+            mask = number_sentences(ends, mask, self.config.sentence_tokens)
+        return self.vectors(input_ids), mask
+
+
+class WindowedTransformer(nn.Module):
+    """Reads a review in consecutive windows, each between the review's own [CLS] and [SEP], and joins their states."""
+
+    def __init__(self, config: SentimentConfig) -> None:
+        super().__init__()
+        self.window = config.window_tokens
+        self.width = config.encoder_config.hidden_size
+        self.transformer = AutoModel.from_config(config.encoder_config)
+        if hasattr(self.transformer, "pooler"):
+            self.transformer.pooler = None  # distributed training fails on weights that get no gradient
+
+    def window_counts(self, lengths: Tensor) -> Tensor:
+        return (lengths - 3).clamp(min=0) // (self.window - 2) + 1
+
+    def output_lengths(self, lengths: Tensor) -> Tensor:
+        return lengths + 2 * (self.window_counts(lengths) - 1)
+
+    def forward(self, input_ids: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+        room, lengths = self.window - 2, mask.sum(1)
+        last = lengths - 1
+        review, nth = prefix_mask(self.window_counts(lengths)).nonzero().unbind(1)
+
+        sizes = (last[review] - 1 - nth * room).clamp(max=room) + 2
+        window_mask = prefix_mask(sizes)
+        steps = positions(window_mask)
+        source = torch.where(steps < sizes[:, None] - 1, nth[:, None] * room + steps, last[review, None]) * (steps > 0)
+        window_ids = input_ids[review[:, None], source]
+
+        states = self.transformer(input_ids=window_ids, attention_mask=window_mask.long()).last_hidden_state
+        return spread(states[window_mask], self.output_lengths(lengths))

@@ -1,0 +1,54 @@
+"""Operations on padded batches. A mask is [batch, time] and true on a prefix of each row.
+
+Nothing here branches on a size or a value, because tracing for ONNX would freeze the branch.
+"""
+
+import torch
+from torch import Tensor
+
+
+def positions(batch: Tensor) -> Tensor:
+    return torch.arange(batch.shape[1], device=batch.device)
+
+
+def prefix_mask(lengths: Tensor) -> Tensor:
+    return torch.arange(lengths.max(), device=lengths.device) < lengths[:, None]  # type: ignore[call-overload]
+
+
+def take(rows: Tensor, index: Tensor) -> Tensor:
+    """`rows[index]` for a matrix of indices, with a much faster backward pass."""
+    return rows.index_select(0, index.flatten()).view(index.shape[0], index.shape[1], rows.shape[1])
+
+
+def take_steps(states: Tensor, steps: Tensor) -> Tensor:
+    """The states at each row's own `steps`: [batch, time, width], [batch, n] -> [batch, n, width]."""
+    row_starts = torch.arange(states.shape[0], device=states.device) * states.shape[1]
+    return take(states.flatten(0, 1), steps + row_starts[:, None])
+
+
+def spread(rows: Tensor, sizes: Tensor) -> tuple[Tensor, Tensor]:
+    """Cut [sum(sizes), width] into consecutive groups, and pad those into a batch with its mask."""
+    mask = prefix_mask(sizes)
+    index = (sizes.cumsum(0) - sizes)[:, None] + positions(mask)
+    return take(rows, index * mask), mask
+
+
+def reverse(states: Tensor, mask: Tensor) -> Tensor:
+    """Reverse each row's real steps, and leave its padding behind them."""
+    steps = positions(mask)
+    return take_steps(states, torch.where(mask, mask.sum(1, keepdim=True) - 1 - steps, steps))
+
+
+def is_among(input_ids: Tensor, wanted: tuple[int, ...], vocab_size: int) -> Tensor:
+    table = torch.zeros(vocab_size, dtype=torch.bool, device=input_ids.device)
+    if wanted:
+        table = table.index_fill(0, torch.tensor(wanted, device=input_ids.device), True)
+    return table[input_ids]
+
+
+def keep_ends(input_ids: Tensor, wanted: Tensor, limit: int) -> tuple[Tensor, Tensor]:
+    """Move the wanted tokens to the front of their rows. Past `limit`, keep the start and the end."""
+    rank = wanted.long().cumsum(1)
+    kept = wanted & ((rank <= limit // 2) | (rank > rank[:, -1:] - (limit - limit // 2)))
+    packed, mask = spread(input_ids[kept][:, None], kept.sum(1))
+    return packed[:, :, 0], mask

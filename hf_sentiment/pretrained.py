@@ -1,0 +1,60 @@
+"""Fetching other people's models from a folder or the Hub, with failures turned into advice."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from hf_sentiment.errors import UserError, first_line
+
+MIRROR_ADVICE = "If huggingface.co is out of reach, set HF_ENDPOINT to a mirror."
+
+
+def public_name(source: str | Path) -> str:
+    """A name that may be published: a Hub id whole, and of a local path only its last part."""
+    return Path(source).resolve().name if Path(source).exists() else str(source)
+
+
+@contextmanager
+def quiet_transformers() -> Iterator[None]:
+    """Without its loading reports and bars, which would bury our own few lines."""
+    from transformers.utils import logging
+
+    verbosity = logging.get_verbosity()
+    logging.set_verbosity_error()
+    hook = logging.set_tqdm_hook(lambda factory, args, kwargs: factory(*args, **kwargs | {"disable": True}))
+    try:
+        yield
+    finally:
+        logging.set_verbosity(verbosity)
+        logging.set_tqdm_hook(hook)
+
+
+@contextmanager
+def loading(what: str, remedy: str) -> Iterator[None]:
+    """Turn whatever a missing or damaged file raises into one message."""
+    try:
+        yield
+    except UserError:
+        raise
+    except Exception as error:  # tokenizers and safetensors raise plain Exceptions
+        raise UserError(f"Cannot load {what}: {first_line(error)}\n{remedy}") from error
+
+
+def load_tokenizer(source: str | Path, revision: str | None = None) -> Any:
+    from transformers import AutoTokenizer, BertTokenizer
+
+    tokenizer = AutoTokenizer.from_pretrained(source, revision=revision, trust_remote_code=False)
+    if len(tokenizer) <= len(tokenizer.all_special_tokens):
+        # Chinese ALBERTs pair `model_type: albert` with BERT's vocab.txt, which AutoTokenizer silently ignores.
+        tokenizer = BertTokenizer.from_pretrained(source, revision=revision)
+    if len(tokenizer) <= len(tokenizer.all_special_tokens):
+        raise FileNotFoundError("it has no tokenizer files.")
+    return tokenizer
+
+
+def position_limit(config: Any, tokenizer: Any) -> int:
+    """The most tokens that a transformer reads at once."""
+    # RoBERTa's family counts positions from after the padding id.
+    reserved = 2 if "roberta" in config.model_type or config.model_type in ("camembert", "mpnet") else 0
+    return min(getattr(config, "max_position_embeddings", 512) - reserved, tokenizer.model_max_length)

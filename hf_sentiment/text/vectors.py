@@ -1,0 +1,59 @@
+"""Word vectors for a vocabulary: trained with word2vec, or read from a file."""
+
+from pathlib import Path
+
+import numpy as np
+from gensim.models import KeyedVectors, Word2Vec
+from gensim.utils import open as open_compressed
+from tokenizers import Tokenizer
+
+from hf_sentiment.errors import UserError
+from hf_sentiment.text.tokens import Tokens
+from hf_sentiment.text.vocabulary import word_ids
+
+VECTOR_STD = 0.25
+_TOKENS_TO_READ = 8_000_000  # a small corpus gets many passes, and a large one few
+_MAX_PASSES = 20
+
+
+def random_vectors(count: int, size: int, seed: int, std: float = VECTOR_STD) -> np.ndarray:
+    return np.random.default_rng(seed).standard_normal((count, size), dtype=np.float32) * np.float32(std)
+
+
+def train_vectors(tokens: Tokens, vocab_size: int, size: int, skip_gram: bool, seed: int) -> np.ndarray:
+    passes = int(np.clip(round(_TOKENS_TO_READ / len(tokens.ids)), 1, _MAX_PASSES))
+    counts = np.bincount(tokens.ids)
+    # One worker, because several race, and the same seed would give other vectors.
+    word2vec = Word2Vec(vector_size=size, sg=int(skip_gram), min_count=1, seed=seed, workers=1)
+    word2vec.build_vocab_from_freq({int(token): int(counts[token]) for token in counts.nonzero()[0]})
+    word2vec.train(tokens, total_examples=len(tokens), epochs=passes)
+
+    learned = word2vec.wv.vectors - word2vec.wv.vectors.mean(0)
+    vectors = random_vectors(vocab_size, size, seed)
+    vectors[word2vec.wv.index_to_key] = learned * (VECTOR_STD / learned.std())
+    return vectors
+
+
+def read_vectors(path: Path, tokenizer: Tokenizer, seed: int) -> tuple[np.ndarray, int]:
+    """A vector for each token, random where the file has none, and the number that the file supplied."""
+    try:
+        with open_compressed(str(path), "rb") as file:
+            header, first = file.readline(100_000).split(), file.readline(100_000).split()
+        # A file's name does not tell its form. GloVe's text files have no header of two counts.
+        has_header = len(header) == 2
+        binary = has_header and len(first) != int(header[1]) + 1
+        loaded = KeyedVectors.load_word2vec_format(
+            str(path), binary=binary, no_header=not has_header, unicode_errors="replace"
+        )
+    except (OSError, ValueError, EOFError, TypeError) as error:
+        raise UserError(f"Cannot read {path} as word2vec vectors, text or binary: {error}") from error
+
+    # Files list common words first, so of "good" and "GOOD" the first wins.
+    found = reversed(list(enumerate(word_ids(tokenizer, map(str, loaded.index_to_key)))))
+    rows = {token: row for row, token in found if token is not None}
+    if not rows:
+        raise UserError(f"{path} holds none of the reviews' words. Check its language, or leave out --vectors.")
+    supplied = loaded.vectors[list(rows.values())]
+    vectors = random_vectors(tokenizer.get_vocab_size(), loaded.vector_size, seed, float(supplied.std()))
+    vectors[list(rows)] = supplied
+    return vectors, len(rows)

@@ -1,0 +1,50 @@
+"""Calibration on the validation split: a scale for each source of logits, and a bias for each class."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import log_softmax
+
+from hf_sentiment.evaluation.scores import confusion_matrix, macro_f1
+
+_PULL_TOGETHER = 8.0  # keeps a small validation split from betting everything on one source
+_BIAS_STEPS = np.linspace(-4, 4, 81)
+
+
+def cross_entropy(logits: np.ndarray, labels: np.ndarray) -> float:
+    return float(-log_softmax(logits, axis=1)[np.arange(len(labels)), labels].mean())
+
+
+def fit_scales(sources: Sequence[np.ndarray], labels: np.ndarray) -> np.ndarray:
+    """The weights that make `sum(weight * logits)` best calibrated. For one source, that is 1 / temperature."""
+    # In units of each source's spread, so that equal weights mean an equal say.
+    spreads = np.array([(logits - logits.mean(1, keepdims=True)).std() + 1e-6 for logits in sources], dtype=float)
+    stacked = np.stack(sources, axis=2) / spreads
+    rows, classes, _ = stacked.shape
+    # Platt's soft targets: a split with no mistakes must not promise certainty.
+    targets = np.full((rows, classes), 1 / (rows + classes))
+    targets[np.arange(rows), labels] += rows / (rows + classes)
+
+    def loss(log_weights: np.ndarray) -> float:
+        fit = -(targets * log_softmax(stacked @ np.exp(log_weights), axis=1)).sum()
+        return (fit + _PULL_TOGETHER * log_weights.var()) / rows
+
+    return np.exp(minimize(loss, np.zeros(len(sources)), bounds=[(-3, 4)] * len(sources)).x) / spreads
+
+
+def fit_class_bias(logits: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """The bias for each class that gives the best macro-F1, found one class at a time from the rarest."""
+    classes = logits.shape[1]
+    bias = np.zeros(classes)
+    for label in np.argsort(np.bincount(labels, minlength=classes))[:-1]:
+        others = logits + bias
+        others[:, label] = -np.inf
+        rival, lead = others.argmax(1), logits[:, label] - others.max(1)
+        scores = [
+            macro_f1(confusion_matrix(labels, np.where(lead + b > 0, label, rival), classes)) for b in _BIAS_STEPS
+        ]
+        # The middle of a plateau holds on new data, where a lone peak is luck. Ties go to the smallest shift.
+        smoothed = np.convolve(np.pad(scores, 3, mode="edge"), np.ones(7) / 7, mode="valid")
+        bias[label] = _BIAS_STEPS[np.argmax(smoothed - 1e-6 * abs(_BIAS_STEPS))]
+    return bias

@@ -1,0 +1,126 @@
+"""The work after the loop: the shortcut, calibration, the reports, and the model's folder."""
+
+import platform
+import shutil
+from dataclasses import fields
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from hf_sentiment.classifier import load
+from hf_sentiment.data.splits import text_keys
+from hf_sentiment.evaluation.evaluating import label_ids, score_texts
+from hf_sentiment.evaluation.report import Report
+from hf_sentiment.inference.backend import softmax
+from hf_sentiment.layout import RECORD, SEEN_TEXTS, write_json
+from hf_sentiment.models import SentimentForSequenceClassification
+from hf_sentiment.progress import Stopwatch
+from hf_sentiment.text.tokens import Tokens, batches_within
+from hf_sentiment.training.calibration import fit_class_bias, fit_scales
+from hf_sentiment.training.loop import State
+from hf_sentiment.training.material import Material
+from hf_sentiment.training.preparing import Prepared, as_read_by
+from hf_sentiment.training.settings import Settings, Sizes
+from hf_sentiment.training.shortcut import NgramModel, fit_ngram_model, install_shortcut
+
+_LIBRARIES = ("hf-sentiment", "torch", "transformers", "tokenizers", "accelerate")
+
+
+def finish(
+    folder: Path, prepared: Prepared, material: Material, state: State, settings: Settings, watch: Stopwatch
+) -> dict[str, Any]:
+    """Write the finished model to `folder`, and return its record."""
+    device = prepared.model.device
+    model = prepared.model.cpu().eval()  # which also parts the LSTM weights that cuDNN keeps in one block
+    labels, answers, first = material.labels, prepared.validation_labels, len(prepared.targets)
+    train, validation = map(prepared.tokens.take, np.split(np.arange(len(prepared.tokens)), [first]))
+    with watch("n-grams"):
+        ngrams = fit_ngram_model(train, material.class_ids, validation, answers, model.config, bool(settings.balance))
+    assert state.best_logits is not None
+    logits, calibration = _calibrate(model, state.best_logits.numpy(), ngrams, validation, answers, settings)
+
+    with watch("saving"):
+        shutil.rmtree(folder, ignore_errors=True)
+        model.save_pretrained(folder)
+        for file in prepared.folder.glob("tokenizer*"):
+            shutil.copy(file, folder)
+        keys = {name: text_keys(rows["text"]) for name, rows in material.splits.items()}
+        np.save(folder / SEEN_TEXTS, np.union1d(keys["train"], keys["validation"]))
+
+    def report(probabilities: np.ndarray, split: str) -> dict[str, Any]:
+        answers = label_ids(material.splits[split], labels)
+        seen = int(np.isin(keys[split], keys["train"]).sum())
+        return Report.compute(
+            probabilities, answers, labels, split, measure=material.measure, seen_in_training=seen
+        ).to_dict()
+
+    with watch("scoring"):
+        linear = ngrams.logits(validation)
+        linear_scale = fit_scales([linear], answers)[0]
+        linear_bias = fit_class_bias(linear * linear_scale, answers) if settings.balance else 0.0
+        reports = {"validation": report(softmax(logits), "validation")}
+        baseline = {"validation": report(softmax(linear * linear_scale + linear_bias), "validation")}
+        if settings.test and "test" in material.splits:
+            # From the saved folder, so that the figure is that of the model which users get.
+            saved, texts = load(folder, device=str(device)), material.splits["test"]["text"]
+            reports["test"] = report(score_texts(saved, texts, "Scoring the test split"), "test")
+            linear = ngrams.logits(as_read_by(model, saved.backend.encode(texts.to_pylist())))
+            baseline["test"] = report(softmax(linear * linear_scale + linear_bias), "test")
+
+    record = {
+        "settings": settings.published(),
+        "sizes": {size.name: getattr(model.config, size.name) for size in fields(Sizes)},
+        "parameters": sum(weight.numel() for name, weight in model.named_parameters() if "shortcut" not in name),
+        "data": material.facts,
+        "history": state.history,
+        "best_epoch": state.best_epoch,
+        "calibration": calibration,
+        "reports": reports,
+        "baseline": baseline,
+        "seconds": watch.seconds,
+        "device": torch.cuda.get_device_name(device) if device.type == "cuda" else device.type,
+        "versions": {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES},
+    }
+    write_json(folder / RECORD, record)
+    return record
+
+
+@torch.no_grad()
+def _calibrate(
+    model: SentimentForSequenceClassification,
+    logits: np.ndarray,
+    ngrams: NgramModel,
+    validation: Tokens,
+    answers: np.ndarray,
+    settings: Settings,
+) -> tuple[np.ndarray, dict[str, Any]]:
+    """Fold the temperature, the shortcut and the class bias into the weights. Returns the new validation logits."""
+
+    def shortcut_logits() -> np.ndarray:
+        scores = np.zeros_like(logits)
+        if model.shortcut is not None:
+            for rows in batches_within(validation.lengths, 100_000):
+                scores[rows] = model.shortcut(*map(torch.from_numpy, validation.padded(rows))).numpy()
+        return scores
+
+    # A model that was trained further still has its earlier shortcut, which is scaled with the network.
+    sources = [logits + shortcut_logits(), *([ngrams.logits(validation)] if settings.shortcut else [])]
+    scale, *shortcut_scale = fit_scales(sources, answers).tolist()
+    for weight in [*model.classifier.parameters(), *(model.shortcut.parameters() if model.shortcut else [])]:
+        weight *= scale
+    bias = np.zeros(logits.shape[1])
+    if shortcut_scale:
+        install_shortcut(model, ngrams, shortcut_scale[0])
+        bias += ngrams.linear.bias * shortcut_scale[0]
+    logits = logits * scale + shortcut_logits()
+    class_bias = fit_class_bias(logits + bias, answers) if settings.balance else None
+    bias += 0.0 if class_bias is None else class_bias
+    model.classifier.bias += torch.from_numpy(bias)
+    return logits + bias, {
+        "temperature": 1 / scale,
+        "shortcut_weight": shortcut_scale[0] if shortcut_scale else None,
+        "class_bias": None if class_bias is None else class_bias.tolist(),
+    }

@@ -1,0 +1,199 @@
+"""The one training loop, for every architecture, device and number of processes."""
+
+import logging
+import math
+import time
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from accelerate import Accelerator
+
+from hf_sentiment.errors import UserError
+from hf_sentiment.evaluation.scores import confusion_matrix, macro_f1
+from hf_sentiment.inference.torch_backend import token_budget
+from hf_sentiment.progress import progress
+from hf_sentiment.text.tokens import batches_within
+from hf_sentiment.training.batching import epoch_batches
+from hf_sentiment.training.calibration import cross_entropy, fit_scales
+from hf_sentiment.training.inputs import CachedStates, TokenInputs
+from hf_sentiment.training.objective import Objective
+from hf_sentiment.training.settings import Settings
+
+logger = logging.getLogger(__name__)
+
+WARM_UP_SHARE = 0.1
+MAX_GRADIENT_NORM = 1.0
+
+
+@dataclass
+class State:
+    """With the weights and the optimiser, all that a resumed run needs: every random draw follows from the step."""
+
+    step: int = 0
+    epoch_loss: float = 0.0
+    epoch_seconds: float = 0.0
+    history: list[dict[str, float]] = field(default_factory=list)
+    best_epoch: int = 0
+    best_weights: dict[str, torch.Tensor] = field(default_factory=dict)
+    best_logits: torch.Tensor | None = None
+
+
+class Loop:
+    """Trains on the first `len(targets)` rows of `inputs`. The rows after those are the validation split."""
+
+    def __init__(
+        self,
+        accelerator: Accelerator,
+        objective: Objective,
+        inputs: TokenInputs | CachedStates,
+        targets: np.ndarray,
+        validation_labels: np.ndarray,
+        settings: Settings,
+    ) -> None:
+        assert settings.epochs and settings.batch_size, "the recipe fills these in"
+        self.accelerator, self.inputs, self.settings = accelerator, inputs, settings
+        self.targets, self.validation_labels = torch.from_numpy(targets), validation_labels
+        self.plain = settings.recipe == "plain"
+        self.budget = token_budget(objective.model)
+        # Every process needs at least one row of every batch.
+        self.steps_per_epoch = min(
+            math.ceil(len(targets) / settings.batch_size), len(targets) // accelerator.num_processes
+        )
+        self.total_steps = settings.epochs * self.steps_per_epoch
+        self.state = State()
+
+        self.weights = {name: weight for name, weight in objective.named_parameters() if weight.requires_grad}
+        groups: dict[tuple[Any, Any], list[torch.Tensor]] = {}
+        for name, weight in self.weights.items():
+            rate = settings.encoder_learning_rate if ".transformer." in name else settings.learning_rate
+            groups.setdefault((rate, settings.weight_decay if weight.ndim > 1 else 0.0), []).append(weight)
+        optimiser = torch.optim.AdamW(
+            [{"params": group, "peak": rate, "weight_decay": decay} for (rate, decay), group in groups.items()],
+            fused=True,
+        )
+        self.objective, self.optimiser = accelerator.prepare(objective, optimiser)
+
+    def run(self, checkpoint: Path, checkpoint_seconds: float) -> State:
+        """Train from the checkpoint, if there is one, and leave the model with its best epoch's weights."""
+        if checkpoint.exists():
+            self._restore(checkpoint)
+        state, saved_at = self.state, time.monotonic()
+        with progress("Training", self.total_steps, state.step, self.accelerator.is_main_process) as advance:
+            while state.step < self.total_steps and len(state.history) - state.best_epoch < self.settings.patience:
+                epoch, done = divmod(state.step, self.steps_per_epoch)
+                lengths = self.inputs.lengths[: len(self.targets)]
+                self.objective.train()
+                for rows in epoch_batches(lengths, self.steps_per_epoch, self.settings.seed, epoch)[done:]:
+                    self._step(rows)
+                    advance(1)
+                    epoch_over = state.step % self.steps_per_epoch == 0
+                    if epoch_over:
+                        self._validate()
+                    if epoch_over or time.monotonic() - saved_at > checkpoint_seconds:
+                        self._save(checkpoint)
+                        saved_at = time.monotonic()
+        self._set_weights(state.best_weights)
+        return state
+
+    def _step(self, rows: np.ndarray) -> None:
+        accelerator, state, started = self.accelerator, self.state, time.perf_counter()
+        rank, processes = accelerator.process_index, accelerator.num_processes
+        torch.manual_seed(hash((self.settings.seed, state.step, rank)))
+        own = rows[rank::processes]
+        # Long reviews are read a few at a time, which bounds the memory and leaves the gradient the same.
+        parts = [own[part] for part in batches_within(self.inputs.lengths[own], self.budget)]
+        total = torch.zeros((), device=accelerator.device)
+        for part in parts:
+            with nullcontext() if part is parts[-1] else accelerator.no_sync(self.objective):
+                loss = self.objective(*self.inputs.batch(part), self.targets[part].to(accelerator.device))
+                accelerator.backward(loss * (processes / len(rows)))
+            total += loss.detach()
+        state.epoch_loss += self._finite(accelerator.reduce(total, "sum")).item()
+
+        if not self.plain:
+            accelerator.clip_grad_norm_(self.weights.values(), MAX_GRADIENT_NORM)
+        share = (state.step + 0.5) / self.total_steps
+        schedule = 1.0 if self.plain else min(share / WARM_UP_SHARE, (1 - share) / (1 - WARM_UP_SHARE))
+        for group in self.optimiser.param_groups:
+            group["lr"] = group["peak"] * schedule
+        self.optimiser.step()
+        self.optimiser.zero_grad()
+        state.step += 1
+        state.epoch_seconds += time.perf_counter() - started
+
+    @torch.no_grad()
+    def _validation_logits(self) -> torch.Tensor:
+        """Each process fills in its own rows, so that the sum holds every row once."""
+        accelerator, first = self.accelerator, len(self.targets)
+        classes = accelerator.unwrap_model(self.objective).model.config.num_labels
+        logits = torch.zeros(len(self.validation_labels), classes, device=accelerator.device)
+        self.objective.eval()
+        batches = batches_within(self.inputs.lengths[first:], self.budget)
+        for rows in batches[accelerator.process_index :: accelerator.num_processes]:
+            logits[rows] = self.objective(*self.inputs.batch(rows + first)).float()
+        return self._finite(accelerator.reduce(logits, "sum")).cpu()
+
+    def _validate(self) -> None:
+        state, labels = self.state, self.validation_labels
+        logits = self._validation_logits()
+        # Judged after calibration, an epoch is not held back for a confidence that calibration will remove.
+        scaled = logits.numpy() * (1.0 if self.plain else fit_scales([logits.numpy()], labels)[0])
+        confusion = confusion_matrix(labels, scaled.argmax(1), logits.shape[1])
+        row = {
+            "epoch": len(state.history) + 1,
+            "train_loss": state.epoch_loss / len(self.targets),
+            "validation_loss": cross_entropy(scaled, labels),
+            "validation_accuracy": float(confusion.trace() / confusion.sum()),
+            "validation_macro_f1": macro_f1(confusion),
+            "seconds": state.epoch_seconds,
+        }
+        if all(row["validation_loss"] < earlier["validation_loss"] for earlier in state.history):
+            state.best_epoch, state.best_logits = len(state.history) + 1, logits
+            state.best_weights = {name: weight.detach().to("cpu", copy=True) for name, weight in self.weights.items()}
+        state.history.append(row)
+        state.epoch_loss = state.epoch_seconds = 0.0
+        if self.accelerator.is_main_process:
+            logger.info(
+                "Epoch {epoch}/{0}: loss {train_loss:.3f}, validation loss {validation_loss:.3f}, "
+                "accuracy {validation_accuracy:.1%}, {seconds:.0f} s".format(self.settings.epochs, **row)
+            )
+
+    def _finite(self, values: torch.Tensor) -> torch.Tensor:
+        if not values.isfinite().all():
+            raise UserError(
+                f"The loss diverged at step {self.state.step + 1}, and no model was saved. Start again with a lower "
+                "--learning-rate or --encoder-learning-rate, or with --precision no."
+            )
+        return values
+
+    def _set_weights(self, weights: dict[str, torch.Tensor]) -> None:
+        for name, weight in self.weights.items():
+            weight.data.copy_(weights[name])
+
+    def _save(self, checkpoint: Path) -> None:
+        if not self.accelerator.is_main_process:
+            return
+        scaler = self.accelerator.scaler
+        content = {
+            "state": vars(self.state),
+            "weights": {name: weight.detach() for name, weight in self.weights.items()},
+            "optimiser": self.optimiser.state_dict(),
+            "scaler": scaler and scaler.state_dict(),
+        }
+        unfinished = checkpoint.with_suffix(".tmp")
+        with unfinished.open("wb") as file:
+            torch.save(content, file)
+        unfinished.replace(checkpoint)
+
+    def _restore(self, checkpoint: Path) -> None:
+        content = torch.load(checkpoint, map_location="cpu", weights_only=True)
+        self.state = State(**content["state"])
+        self._set_weights(content["weights"])
+        self.optimiser.load_state_dict(content["optimiser"])
+        if content["scaler"]:
+            self.accelerator.scaler.load_state_dict(content["scaler"])
+        logger.info("Resuming at step %d of %d", self.state.step + 1, self.total_steps)

@@ -1,0 +1,117 @@
+"""What a run learns from: the splits, any unlabelled text, and a target for each training row."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from hf_sentiment.data.corpus import count_labels, read_corpus
+from hf_sentiment.data.language import is_chinese
+from hf_sentiment.data.options import ReadOptions
+from hf_sentiment.data.splits import split_corpus, text_keys
+from hf_sentiment.errors import UserError
+from hf_sentiment.evaluation.evaluating import label_ids
+from hf_sentiment.training.settings import Settings
+from hf_sentiment.training.teaching import Teacher
+
+logger = logging.getLogger(__name__)
+
+OWN_LABEL_SHARE = 0.5  # of a labelled row's target; the teacher's scores are the rest
+
+
+@dataclass(frozen=True)
+class Material:
+    labels: list[str]
+    splits: dict[str, pa.Table]
+    texts: pa.ChunkedArray  # of the train split, and then the unlabelled ones
+    targets: np.ndarray  # for the first of those: class ids, or with a teacher, probabilities for them all
+    measure: str
+    facts: dict[str, Any]  # for the record and the card
+
+    @property
+    def class_ids(self) -> np.ndarray:
+        return self.targets if self.targets.ndim == 1 else self.targets.argmax(1)
+
+    @property
+    def class_counts(self) -> np.ndarray:
+        return np.bincount(self.class_ids, minlength=len(self.labels))
+
+
+def gather(
+    data: Any, options: ReadOptions, settings: Settings, work: Path, device: str, on_read: Callable[[dict], None]
+) -> Material:
+    """Read and split the data. `on_read` gets its digests before the teacher is asked anything."""
+    teacher = Teacher(str(settings.teacher), options, work, device) if settings.teacher else None
+    corpus, labelled = teacher.read(data) if teacher else (read_corpus(data, options), True)
+    pool = _read_unlabelled(settings.unlabelled, options)
+    on_read({"the data": _digest(*corpus.splits.values()), "the unlabelled texts": _digest(pool)})
+    if teacher and not labelled:
+        corpus = teacher.label(corpus)
+
+    splits = split_corpus(corpus, [float(share) for share in settings.split_ratios], settings.seed)
+    skipped = dict(corpus.skipped.counts)
+    if settings.chinese_only:
+        splits["train"], skipped["not Chinese"] = _only_chinese(splits["train"], corpus.labels)
+    if len(pool):
+        held_out = np.concatenate([text_keys(rows["text"]) for name, rows in splits.items() if name != "train"])
+        leaks = np.isin(text_keys(pool["text"]), held_out)
+        if leaks.any():
+            logger.warning("Left out %s unlabelled texts that stand in validation or test.", f"{leaks.sum():,}")
+        pool = pool.filter(~leaks)
+
+    texts = pa.chunked_array([*splits["train"]["text"].chunks, *pool["text"].chunks])
+    targets = label_ids(splits["train"], corpus.labels)
+    if teacher:
+        own, targets = targets, teacher.scores(texts, corpus.labels)
+        if labelled:
+            targets[: len(own)] *= 1 - OWN_LABEL_SHARE
+            targets[np.arange(len(own)), own] += OWN_LABEL_SHARE
+    facts = {
+        "dataset_id": corpus.dataset_id,
+        "language": corpus.language,
+        "labels": corpus.labels,
+        "splits": {name: _describe(rows, corpus.labels) for name, rows in splits.items()},
+        "unlabelled_rows": len(pool),
+        "skipped": skipped,
+    }
+    measure = "accuracy" if labelled else "agreement with the teacher"
+    return Material(corpus.labels, splits, texts, targets, measure, facts)
+
+
+def _read_unlabelled(source: Any, options: ReadOptions) -> pa.Table:
+    if source is None:
+        return pa.table({"text": pa.array([], pa.string())})
+    try:
+        splits = read_corpus(source, labelled=False).splits
+    except UserError:  # the options that name the data's column, sheet or encoding may fit this file too
+        splits = read_corpus(source, replace(options, labels=None, label_column=None), labelled=False).splits
+    return splits.get("train") or pa.concat_tables(splits.values())
+
+
+def _only_chinese(rows: pa.Table, labels: list[str]) -> tuple[pa.Table, int]:
+    kept = rows.filter(is_chinese(rows["text"]))
+    if lost := [label for label in labels if label not in count_labels(kept)]:
+        raise UserError(f"--chinese-only leaves no training review labelled {lost[0]!r}. Leave it out.")
+    logger.warning("Dropped %s training reviews that are not Chinese.", f"{len(rows) - len(kept):,}")
+    return kept, len(rows) - len(kept)
+
+
+def _describe(rows: pa.Table, labels: list[str]) -> dict[str, Any]:
+    counts = count_labels(rows)
+    median = float(np.median(pc.utf8_length(rows["text"]).to_numpy()))
+    return {"rows": len(rows), "labels": {label: counts[label] for label in labels}, "median_characters": median}
+
+
+def _digest(*tables: pa.Table) -> str:
+    digest = sha256()
+    for table in tables:
+        for column in table.columns:
+            for start in range(0, len(column), 10_000):
+                digest.update("\0".join(column.slice(start, 10_000).to_pylist()).encode() + b"\1")
+    return digest.hexdigest()

@@ -1,0 +1,60 @@
+"""The default and the plain recipe. They look at the data's size, language and balance, and at nothing else."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import torch
+
+from hf_sentiment.errors import UserError
+from hf_sentiment.models import ARCHITECTURES
+from hf_sentiment.options import flag
+from hf_sentiment.training.settings import Settings
+
+DEFAULT_MODEL = "textcnn"
+DEFAULT_ENCODERS = {"en": "albert/albert-base-v2", "zh": "uer/albert-base-chinese-cluecorpussmall"}
+IMBALANCE = 4  # from this ratio of the largest class to the smallest, macro-F1 matters more than accuracy
+
+_ENCODER_SETTINGS = ("encoder", "freeze_encoder")
+_WORD_VECTOR_SETTINGS = ("vectors", "freeze_vectors", "stop_words", "shortcut", "adversarial", "token_dropout")
+
+
+def check_architecture(name: str, settings: Settings) -> None:
+    """Refuse an unknown name, and settings that the architecture would silently ignore."""
+    if name not in ARCHITECTURES:
+        raise UserError(f"There is no model {name!r}. Choose one of: {', '.join(ARCHITECTURES)}.")
+    for setting in foreign_settings(name):
+        if getattr(settings, setting):
+            family = "albert" if setting in _ENCODER_SETTINGS else "word-vector"
+            raise UserError(f"{flag(setting)} is for the {family} models, not {name}. Drop it, or change --model.")
+
+
+def foreign_settings(name: str) -> tuple[str, ...]:
+    """The settings that belong to the other family of models."""
+    return _WORD_VECTOR_SETTINGS if ARCHITECTURES[name].reads == "transformer" else _ENCODER_SETTINGS
+
+
+def complete(settings: Settings, language: str, class_counts: np.ndarray) -> Settings:
+    """Fill in every setting that the user left open."""
+    rows = int(class_counts.sum())
+    pretrained = ARCHITECTURES[str(settings.model)].reads == "transformer"
+    fine_tuning = pretrained and not settings.freeze_encoder
+    choices: dict[str, Any] = {
+        "encoder": DEFAULT_ENCODERS[language] if pretrained and not settings.from_model else None,
+        "epochs": 2 if fine_tuning else 6 if pretrained else int(np.clip(round(800 / rows**0.5), 3, 30)),
+        "batch_size": 16 if fine_tuning or rows < 2_000 else 32 if rows < 20_000 else 64,
+        "learning_rate": 1e-3,
+        "weight_decay": 0.0,
+        "token_dropout": 0.0,
+        "adversarial": 0.0,
+        "shortcut": False,
+        "balance": False,
+        "precision": "no",
+    }
+    if pretrained and torch.cuda.is_available():
+        choices["precision"] = "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
+    if settings.recipe == "default":
+        choices |= {"weight_decay": 0.01, "balance": bool(class_counts.max() >= IMBALANCE * class_counts.min())}
+        if not pretrained:
+            choices |= {"learning_rate": 3e-3, "token_dropout": 0.1, "adversarial": 0.5, "shortcut": True}
+    return replace(settings, **{name: value for name, value in choices.items() if getattr(settings, name) is None})
