@@ -56,6 +56,7 @@ def publish(finished: Path, output: Path) -> None:
     """Put a finished folder, which lies in the work folder, in the place of `output`."""
     write_json(finished / MANIFEST, sorted(entry.name for entry in finished.iterdir()))
     for file in finished.iterdir():
+        shutil.copymode(finished / MANIFEST, file)  # safetensors writes files that only their owner can read
         with file.open("r+b") as handle:
             os.fsync(handle.fileno())  # or a power cut could leave the new name on empty files
     try:

@@ -44,10 +44,13 @@ class Report:
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
 
+    @property
+    def interval_text(self) -> str:
+        return "{:.1%} to {:.1%}".format(*self.accuracy_interval)
+
     def __str__(self) -> str:
-        low, high = self.accuracy_interval
         where = "" if self.split == "all" else f"{self.split} "
-        headline = f"{self.measure.capitalize()} {self.accuracy:.1%} (95% interval {low:.1%} to {high:.1%})"
+        headline = f"{self.measure.capitalize()} {self.accuracy:.1%} (95% interval {self.interval_text})"
         macro = {"precision": self.macro_precision, "recall": self.macro_recall, "f1": self.macro_f1, "rows": self.rows}
         per_class = [
             [name, *(f"{row[score]:.1%}" for score in ("precision", "recall", "f1")), f"{row['rows']:,}"]
@@ -62,8 +65,7 @@ class Report:
             parts.append(format_table(["true \\ predicted", *self.classes], counts))
         if self.groups:
             rows = [
-                [name, f"{group.rows:,}", f"{group.accuracy:.1%}", "{:.1%} to {:.1%}".format(*group.accuracy_interval)]
-                + [f"{group.macro_f1:.1%}"]
+                [name, f"{group.rows:,}", f"{group.accuracy:.1%}", group.interval_text, f"{group.macro_f1:.1%}"]
                 for name, group in self.groups.items()
             ]
             parts.append(format_table([str(self.by), "reviews", self.measure, "95% interval", "macro-F1"], rows))

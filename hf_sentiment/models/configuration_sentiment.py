@@ -30,6 +30,7 @@ class SentimentConfig(PreTrainedConfig):
     sentence_tokens: int = 24
     ngram_order: int = 3
     ngram_slots: int = 0  # no shortcut when 0
+    spelling_width: int = 1
 
     kernel_sizes: tuple[int, ...] = (1, 2, 3, 4)
     filters: int = 64

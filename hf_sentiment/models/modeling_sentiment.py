@@ -56,9 +56,7 @@ class SentimentForSequenceClassification(PreTrainedModel):
         hidden = [nn.Linear(width, config.head_size), nn.ReLU()] if config.head_size else []
         self.head = nn.Sequential(nn.Dropout(config.dropout), *hidden)
         self.classifier = nn.Linear(config.head_size or width, config.num_labels)
-        self.shortcut = (
-            NgramShortcut(config.ngram_slots, config.ngram_order, config.num_labels) if config.ngram_slots else None
-        )
+        self.shortcut = NgramShortcut(config) if config.ngram_slots else None
         self.post_init()
 
     def _init_weights(self, module: nn.Module) -> None:

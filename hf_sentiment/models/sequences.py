@@ -46,9 +46,13 @@ def is_among(input_ids: Tensor, wanted: tuple[int, ...], vocab_size: int) -> Ten
     return table[input_ids]
 
 
-def keep_ends(input_ids: Tensor, wanted: Tensor, limit: int) -> tuple[Tensor, Tensor]:
-    """Move the wanted tokens to the front of their rows. Past `limit`, keep the start and the end."""
-    rank = wanted.long().cumsum(1)
-    kept = wanted & ((rank <= limit // 2) | (rank > rank[:, -1:] - (limit - limit // 2)))
-    packed, mask = spread(input_ids[kept][:, None], kept.sum(1))
+def pack(values: Tensor, kept: Tensor) -> tuple[Tensor, Tensor]:
+    """Move each row's kept values to its front, and give their mask."""
+    packed, mask = spread(values[kept][:, None], kept.sum(1))
     return packed[:, :, 0], mask
+
+
+def keep_ends(input_ids: Tensor, wanted: Tensor, limit: int) -> tuple[Tensor, Tensor]:
+    """Pack the wanted tokens. Of more than `limit`, keep the start and the end."""
+    rank = wanted.long().cumsum(1)
+    return pack(input_ids, wanted & ((rank <= limit // 2) | (rank > rank[:, -1:] - (limit - limit // 2))))

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
+import numpy as np
 import rjieba
 from tokenizers import Tokenizer, models, processors
 from tokenizers.normalizers import Normalizer
@@ -69,3 +70,14 @@ def word_ids(tokenizer: Tokenizer, words: Iterable[str]) -> list[int | None]:
     """The id of each word that is one token of the vocabulary, however it is cased or written."""
     normalise = tokenizer.normalizer.normalize_str
     return [tokenizer.token_to_id(normalise(word)) for word in words]
+
+
+def spell_tokens(tokenizer: Tokenizer) -> np.ndarray:
+    """[vocabulary, width]: 1 + the id of each character of a Chinese word, 1 + its own id for any other token, then 0s."""
+    ids = tokenizer.get_vocab()
+    words = {index: token for token, index in ids.items() if _CHINESE_RUN.fullmatch(token) and ids.keys() >= set(token)}
+    spellings = np.zeros((max(ids.values()) + 1, max(map(len, words.values()), default=1)), np.int32)
+    spellings[:, 0] = np.arange(len(spellings)) + 1
+    for index, word in words.items():
+        spellings[index, : len(word)] = [ids[character] + 1 for character in word]
+    return spellings

@@ -150,12 +150,15 @@ def _from_saved(earlier: Any, settings: Settings, fields: dict[str, Any], texts:
     new_rows, old_rows = [model.config.label2id[x] for x in shared], [earlier.labels.index(x) for x in shared]
     for key, tensor in weights.items():
         if key.startswith("classifier."):
-            tensor[new_rows] = old[key][old_rows].cpu()
+            tensor[new_rows] = old[key][old_rows]
         elif key == "shortcut.weight":
-            tensor[:, new_rows] = old[key][:, old_rows].cpu()
+            tensor[:, new_rows] = old[key][:, old_rows]
+        elif key == "shortcut.spellings":  # the earlier shortcut knows no n-gram of a new word
+            tensor[:, 0] = torch.arange(len(tensor)) + 1
+            tensor[: len(old[key])] = old[key]
         elif key == "encoder.vectors.weight":
             noise = random_vectors(*tensor.shape, settings.seed, std=float(old[key].std()) / 2)
-            tensor.copy_(torch.from_numpy(np.concatenate([old[key].cpu().numpy(), noise[len(old[key]) :]])))
+            tensor.copy_(torch.from_numpy(np.concatenate([old[key].numpy(), noise[len(old[key]) :]])))
         else:
             tensor.copy_(old[key])
     return model, tokenizer, Tokens.encode(tokenizer.backend_tokenizer, texts)

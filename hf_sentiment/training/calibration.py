@@ -33,6 +33,16 @@ def fit_scales(sources: Sequence[np.ndarray], labels: np.ndarray) -> np.ndarray:
     return np.exp(minimize(loss, np.zeros(len(sources)), bounds=[(-3, 4)] * len(sources)).x) / spreads
 
 
+def calibrated_loss(logits: np.ndarray, labels: np.ndarray) -> float:
+    return cross_entropy(logits * fit_scales([logits], labels)[0], labels)
+
+
+def calibrate(logits: np.ndarray, labels: np.ndarray, balance: bool) -> tuple[float, np.ndarray]:
+    """The scale and the class bias with which `logits * scale + bias` is a model's final answer."""
+    scale = float(fit_scales([logits], labels)[0])
+    return scale, fit_class_bias(logits * scale, labels) if balance else np.zeros(logits.shape[1])
+
+
 def fit_class_bias(logits: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """The bias for each class that gives the best macro-F1, found one class at a time from the rarest."""
     classes = logits.shape[1]

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from tokenizers import Tokenizer
 
 from hf_sentiment.classifier import load
 from hf_sentiment.data.splits import text_keys
@@ -19,12 +20,13 @@ from hf_sentiment.layout import RECORD, SEEN_TEXTS, write_json
 from hf_sentiment.models import SentimentForSequenceClassification
 from hf_sentiment.progress import Stopwatch
 from hf_sentiment.text.tokens import Tokens, batches_within
-from hf_sentiment.training.calibration import fit_class_bias, fit_scales
+from hf_sentiment.text.vocabulary import spell_tokens
+from hf_sentiment.training.calibration import calibrate, fit_scales
 from hf_sentiment.training.loop import State
 from hf_sentiment.training.material import Material
 from hf_sentiment.training.preparing import Prepared, as_read_by
 from hf_sentiment.training.settings import Settings, Sizes
-from hf_sentiment.training.shortcut import NgramModel, fit_ngram_model, install_shortcut
+from hf_sentiment.training.shortcut import NgramModel, Ngrams, fit_ngram_model, install_shortcut
 
 _LIBRARIES = ("hf-sentiment", "torch", "transformers", "tokenizers", "accelerate")
 
@@ -37,8 +39,11 @@ def finish(
     model = prepared.model.cpu().eval()  # which also parts the LSTM weights that cuDNN keeps in one block
     labels, answers, first = material.labels, prepared.validation_labels, len(prepared.targets)
     train, validation = map(prepared.tokens.take, np.split(np.arange(len(prepared.tokens)), [first]))
+    balance = bool(settings.balance)
     with watch("n-grams"):
-        ngrams = fit_ngram_model(train, material.class_ids, validation, answers, model.config, bool(settings.balance))
+        spellings = spell_tokens(Tokenizer.from_file(str(prepared.folder / "tokenizer.json")))
+        features = Ngrams(spellings, model.config.ngram_order)
+        ngrams = fit_ngram_model(features, train, material.class_ids, validation, answers, len(labels), balance)
     assert state.best_logits is not None
     logits, calibration = _calibrate(model, state.best_logits.numpy(), ngrams, validation, answers, settings)
 
@@ -59,8 +64,7 @@ def finish(
 
     with watch("scoring"):
         linear = ngrams.logits(validation)
-        linear_scale = fit_scales([linear], answers)[0]
-        linear_bias = fit_class_bias(linear * linear_scale, answers) if settings.balance else 0.0
+        linear_scale, linear_bias = calibrate(linear, answers, balance)
         reports = {"validation": report(softmax(logits), "validation")}
         baseline = {"validation": report(softmax(linear * linear_scale + linear_bias), "validation")}
         if settings.test and "test" in material.splits:
@@ -106,21 +110,19 @@ def _calibrate(
                 scores[rows] = model.shortcut(*map(torch.from_numpy, validation.padded(rows))).numpy()
         return scores
 
-    # A model that was trained further still has its earlier shortcut, which is scaled with the network.
-    sources = [logits + shortcut_logits(), *([ngrams.logits(validation)] if settings.shortcut else [])]
-    scale, *shortcut_scale = fit_scales(sources, answers).tolist()
+    share = None
+    if settings.shortcut:
+        # A model that is trained further still has its earlier shortcut, which counts with the network here.
+        network_scale, ngram_scale = fit_scales([logits + shortcut_logits(), ngrams.logits(validation)], answers)
+        share = float(ngram_scale / network_scale)
+        install_shortcut(model, ngrams, share)
+        model.classifier.bias += torch.from_numpy(ngrams.linear.bias * share)
+        logits = logits + ngrams.linear.bias * share
+    logits = logits + shortcut_logits()
+
+    scale, bias = calibrate(logits, answers, bool(settings.balance))
     for weight in [*model.classifier.parameters(), *(model.shortcut.parameters() if model.shortcut else [])]:
         weight *= scale
-    bias = np.zeros(logits.shape[1])
-    if shortcut_scale:
-        install_shortcut(model, ngrams, shortcut_scale[0])
-        bias += ngrams.linear.bias * shortcut_scale[0]
-    logits = logits * scale + shortcut_logits()
-    class_bias = fit_class_bias(logits + bias, answers) if settings.balance else None
-    bias += 0.0 if class_bias is None else class_bias
     model.classifier.bias += torch.from_numpy(bias)
-    return logits + bias, {
-        "temperature": 1 / scale,
-        "shortcut_weight": shortcut_scale[0] if shortcut_scale else None,
-        "class_bias": None if class_bias is None else class_bias.tolist(),
-    }
+    class_bias = bias.tolist() if settings.balance else None
+    return logits * scale + bias, {"temperature": 1 / scale, "shortcut_weight": share, "class_bias": class_bias}

@@ -18,7 +18,7 @@ from hf_sentiment.inference.torch_backend import token_budget
 from hf_sentiment.progress import progress
 from hf_sentiment.text.tokens import batches_within
 from hf_sentiment.training.batching import epoch_batches
-from hf_sentiment.training.calibration import cross_entropy, fit_scales
+from hf_sentiment.training.calibration import calibrated_loss, cross_entropy
 from hf_sentiment.training.inputs import CachedStates, TokenInputs
 from hf_sentiment.training.objective import Objective
 from hf_sentiment.training.settings import Settings
@@ -141,12 +141,12 @@ class Loop:
         state, labels = self.state, self.validation_labels
         logits = self._validation_logits()
         # Judged after calibration, an epoch is not held back for a confidence that calibration will remove.
-        scaled = logits.numpy() * (1.0 if self.plain else fit_scales([logits.numpy()], labels)[0])
-        confusion = confusion_matrix(labels, scaled.argmax(1), logits.shape[1])
+        loss = cross_entropy if self.plain else calibrated_loss
+        confusion = confusion_matrix(labels, logits.numpy().argmax(1), logits.shape[1])
         row = {
             "epoch": len(state.history) + 1,
             "train_loss": state.epoch_loss / len(self.targets),
-            "validation_loss": cross_entropy(scaled, labels),
+            "validation_loss": loss(logits.numpy(), labels),
             "validation_accuracy": float(confusion.trace() / confusion.sum()),
             "validation_macro_f1": macro_f1(confusion),
             "seconds": state.epoch_seconds,

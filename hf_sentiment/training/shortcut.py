@@ -1,4 +1,4 @@
-"""Fitting the linear model over token n-grams. It is every run's baseline, and a word-vector model's shortcut."""
+"""Fitting the linear model over n-grams. It is every run's baseline, and a word-vector model's shortcut."""
 
 from dataclasses import dataclass
 
@@ -12,49 +12,65 @@ from hf_sentiment.evaluation.linear import LinearModel, fit_nbsvm
 from hf_sentiment.models import SentimentConfig, SentimentForSequenceClassification
 from hf_sentiment.models.ngrams import NgramShortcut, ngram_keys
 from hf_sentiment.text.tokens import Tokens
-from hf_sentiment.training.calibration import cross_entropy, fit_scales
+from hf_sentiment.training.calibration import calibrated_loss
 
-COSTS = (0.003, 0.03, 0.3)
+COSTS = (0.3, 1.0, 3.0)
 MAX_WEIGHTS = 1_500_000  # n-grams times classes, which bounds the model's file
-MAX_TOKENS = 12_000_000  # of training text, which bounds the memory of the fit
+MAX_TOKENS = 10_000_000  # of training text, which bounds the memory of the fit
 SLOTS_PER_NGRAM = 4  # one n-gram in nine then loses its slot to a stronger one
 
 
 @dataclass(frozen=True)
-class NgramModel:
+class Ngrams:
+    """Turns tokens into the features that `NgramShortcut` weighs."""
+
+    spellings: np.ndarray
     order: int
-    keys: np.ndarray  # sorted
+
+    def keys(self, tokens: Tokens) -> Tokens:
+        def hash_ngrams(ids: np.ndarray, mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            keys = ngram_keys(
+                torch.from_numpy(ids), torch.from_numpy(mask), torch.from_numpy(self.spellings), self.order
+            )
+            return keys.numpy(), keys.numpy() > 0
+
+        return tokens.transform(hash_ngrams)
+
+
+@dataclass(frozen=True)
+class NgramModel:
+    ngrams: Ngrams
+    keys: np.ndarray
     linear: LinearModel
 
     def logits(self, tokens: Tokens) -> np.ndarray:
-        return self.linear.logits(_presence(_distinct_ngrams(tokens, self.order), self.keys))
+        return self.linear.logits(_features(self.ngrams.keys(tokens), self.keys))
 
 
 def fit_ngram_model(
-    train: Tokens, labels: np.ndarray, validation: Tokens, answers: np.ndarray, config: SentimentConfig, balance: bool
+    ngrams: Ngrams,
+    train: Tokens,
+    labels: np.ndarray,
+    validation: Tokens,
+    answers: np.ndarray,
+    classes: int,
+    balance: bool,
 ) -> NgramModel:
     """NBSVM over the n-grams of two or more texts, at the cost that does best on validation."""
     shuffled = np.random.default_rng(0).permutation(len(train))
     rows = np.sort(shuffled[train.lengths[shuffled].cumsum() <= MAX_TOKENS])
-    ngrams = _distinct_ngrams(train.take(rows), config.ngram_order)
-    keys, counts = np.unique(ngrams.ids, return_counts=True)
-    commonest = np.argsort(-counts, kind="stable")[: min((counts > 1).sum(), MAX_WEIGHTS // config.num_labels)]
-    keys = keys[np.sort(commonest)]
+    found = ngrams.keys(train.take(rows))
+    keys, counts = np.unique(found.ids, return_counts=True)
+    keys = keys[np.argsort(-counts, kind="stable")[: min((counts > 1).sum(), MAX_WEIGHTS // classes)]]
 
-    present = _presence(ngrams, keys)
-    held_out = _presence(_distinct_ngrams(validation, config.ngram_order), keys)
-
-    def validation_loss(linear: LinearModel) -> float:
-        logits = linear.logits(held_out)
-        return cross_entropy(logits * fit_scales([logits], answers)[0], answers)
-
-    fits = (fit_nbsvm(present, labels[rows], config.num_labels, cost, balance) for cost in COSTS)
-    return NgramModel(config.ngram_order, keys, min(fits, key=validation_loss))
+    features, held_out = _features(found, keys), _features(ngrams.keys(validation), keys)
+    fits = (fit_nbsvm(features, labels[rows], classes, cost, balance) for cost in COSTS)
+    return NgramModel(ngrams, keys, min(fits, key=lambda fit: calibrated_loss(fit.logits(held_out), answers)))
 
 
-def install_shortcut(model: SentimentForSequenceClassification, ngrams: NgramModel, scale: float) -> None:
-    """Add `scale` times the n-gram weights to the model, beside any shortcut that it has."""
-    keys, weights = ngrams.keys, ngrams.linear.weights * np.float32(scale)
+def install_shortcut(model: SentimentForSequenceClassification, fitted: NgramModel, scale: float) -> None:
+    """Add `scale` times the n-gram weights to the model, on top of any shortcut that it has."""
+    keys, weights = fitted.keys, fitted.linear.weights * np.float32(scale)
     if model.shortcut is not None:
         used = model.shortcut.keys > 0
         keys, merged = np.unique(np.concatenate([keys, model.shortcut.keys[used].numpy()]), return_inverse=True)
@@ -62,25 +78,21 @@ def install_shortcut(model: SentimentForSequenceClassification, ngrams: NgramMod
         weights = np.zeros((len(keys), weights.shape[1]), np.float32)
         np.add.at(weights, merged, both)
 
-    slots = model.config.ngram_slots = SLOTS_PER_NGRAM * len(keys) + 1
+    config: SentimentConfig = model.config
+    config.ngram_slots, config.spelling_width = SLOTS_PER_NGRAM * len(keys) + 1, fitted.ngrams.spellings.shape[1]
     by_strength = np.argsort(-np.ptp(weights, axis=1), kind="stable")
-    taken, first = np.unique(keys[by_strength] % slots, return_index=True)
-    model.shortcut = NgramShortcut(slots, ngrams.order, weights.shape[1])
-    model.shortcut.keys[taken] = torch.from_numpy(keys[by_strength[first]])
-    model.shortcut.weight.data[taken] = torch.from_numpy(weights[by_strength[first]])
+    slots, first = np.unique(keys[by_strength] % config.ngram_slots, return_index=True)
+    model.shortcut = NgramShortcut(config)
+    model.shortcut.spellings[:] = torch.from_numpy(fitted.ngrams.spellings)
+    model.shortcut.keys[slots] = torch.from_numpy(keys[by_strength[first]])
+    model.shortcut.weight.data[slots] = torch.from_numpy(weights[by_strength[first]])
 
 
-def _distinct_ngrams(tokens: Tokens, order: int) -> Tokens:
-    def hash_ngrams(ids: np.ndarray, mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        keys = ngram_keys(torch.from_numpy(ids), torch.from_numpy(mask), order).numpy()
-        return keys, keys > 0
-
-    return tokens.transform(hash_ngrams)
-
-
-def _presence(ngrams: Tokens, keys: np.ndarray) -> sparse.csr_array:
-    """[texts, keys], 1 where the text holds the n-gram."""
-    found = pc.index_in(ngrams.ids, pa.array(keys)).fill_null(-1).to_numpy()
-    known = found >= 0
-    row_ends = np.append(0, known.cumsum())[np.append(0, ngrams.lengths.cumsum())].astype(np.int32)
-    return sparse.csr_array((np.ones(known.sum(), np.float32), found[known], row_ends), (len(ngrams), len(keys)))
+def _features(found: Tokens, keys: np.ndarray) -> sparse.csr_array:
+    """[texts, keys]: where a text holds an n-gram, a value that shrinks with the root of how many it holds."""
+    columns = pc.index_in(found.ids, pa.array(keys)).fill_null(-1).to_numpy()
+    known = columns >= 0
+    row_ends = np.append(0, known.cumsum(dtype=np.int32))[np.append(0, found.lengths.cumsum())].astype(np.int32)
+    counts = np.diff(row_ends)
+    values = np.repeat((counts + 1).astype(np.float32) ** -0.5, counts)
+    return sparse.csr_array((values, columns[known], row_ends), (len(found), len(keys)))
