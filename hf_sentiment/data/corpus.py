@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from hf_sentiment.data.cells import column_texts, find_name
 from hf_sentiment.data.columns import NoLabelsError, Request
-from hf_sentiment.data.labels import label_key, name_labels, natural_order, parse_renaming
+from hf_sentiment.data.labels import is_missing, label_key, name_labels, natural_order, parse_renaming
 from hf_sentiment.data.language import detect_language
 from hf_sentiment.data.options import DEFAULT_OPTIONS, ReadOptions
 from hf_sentiment.data.readers.files import unreadable
@@ -114,7 +114,7 @@ class _Collector:
     def _label_faults(self, table: Table, texts: Sequence[str], labels: Sequence[str]) -> dict[int, str]:
         reasons = {}
         for spelling in set(labels):
-            if not spelling.strip():
+            if is_missing(spelling):
                 reasons[spelling] = _EMPTY_LABEL
             elif self.renaming and self.renaming.get(label_key(spelling)) == "":
                 reasons[spelling] = _DROPPED

@@ -14,6 +14,8 @@ logger = logging.getLogger(__name__)
 
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")
 _WHOLE_NUMBER = re.compile(r"\+?(-?\d+)(?:[.,]0{1,2}|\.0+)?")
+_EXPONENT = re.compile(r"-?\d(\.\d+)?[eE][+-]\d\d?")  # as numpy saves numbers
+_MISSING = re.compile(r"|nan|n/?a|<na>|null|#(n/a|div/0!|value!|ref!|name\?|num!)")  # but `none` can be a class
 _RATING = re.compile(r"(\d+(?:\.\d+)?) ?(?:out of \d+ stars|stars?|星|颗星|分|/ ?5|/ ?10)")
 _STARS = re.compile(r"[★⭐]+☆*")
 
@@ -28,6 +30,8 @@ _USUAL_NUMBERS = re.compile(r"-[12]|\d(\.5)?|10")
 def clean_label(spelling: str) -> str:
     """A label without the accidents of typing and storage: `1.0` is `1`."""
     label = " ".join(unicodedata.normalize("NFKC", spelling).split())
+    if _EXPONENT.fullmatch(label):
+        label = str(float(label))
     whole = _WHOLE_NUMBER.fullmatch(label)
     return whole[1] if whole else label
 
@@ -40,6 +44,11 @@ def label_key(spelling: str) -> str:
     if _STARS.fullmatch(key):
         return str(len(key.rstrip("☆")))
     return key.rstrip(".。") or key
+
+
+def is_missing(label: str) -> bool:
+    """Whether a cell is blank, or holds what pandas, a database or Excel writes for no value."""
+    return bool(_MISSING.fullmatch(label.strip().lower()))
 
 
 def is_label_word(value: str) -> bool:

@@ -66,8 +66,9 @@ def test_unusual_labels_before_a_space_need_the_option(save, read):
 @pytest.mark.parametrize(
     ("spellings", "labels"),
     [
-        (["1", "1.0", " 1 ", "１", "+1", "0"], ["0", "1"]),
+        (["1", "1.0", " 1 ", "１", "+1", "1.00e+00", "0"], ["0", "1"]),
         (["GOOD", " Good", "good", "good.", "Bad"], ["Bad", "good"]),
+        (["none", "NaN", "#N/A", "NULL"], ["none"]),
         (["10", "2", "-1", "2.5"], ["-1", "2", "2.5", "10"]),
         (["5 stars", "5", "1 star"], ["1 star", "5"]),
     ],

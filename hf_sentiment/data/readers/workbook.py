@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
 from hf_sentiment.data.cells import find_name
 from hf_sentiment.data.columns import Request
@@ -70,11 +70,13 @@ def _candidates(name: str, workbook: CalamineWorkbook, wanted: str | None) -> li
 
 def _rows(workbook: CalamineWorkbook, name: str) -> list[Row]:
     sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
-    rows = sheet.to_python(empty_as_none=True)
+    rows = sheet.to_python(preserve_errors=True, empty_as_none=True)
     first_line = sheet.start[0] + 1 if sheet.start else 1
     return list(enumerate(([_value(cell) for cell in row] for row in rows), first_line))
 
 
 def _value(cell: Any) -> Any:
+    if isinstance(cell, CellError):
+        return cell.value
     # A workbook stores every number as a float.
     return int(cell) if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e18 else cell
