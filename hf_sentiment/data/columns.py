@@ -17,8 +17,8 @@ _TEXT_NAMES = (
     r"body|message|feedback|tweet|phrase|document|留言|反[馈饋]",
 )
 _LABEL_NAMES = (
-    r"labels?|sentiment(label)?|polarity|(情感|情[绪緒])?[标標][签籤注註]|情感([倾傾]向|[极極]性|[类類][别別]|分[类類])?",
-    r"(review|star|user)?(ratings?|score)|stars?|overall|class|target|emotion|[评評打得]分|分[数數]|星[级級]|情[绪緒]",
+    r"labels?|\w*sentiment(label)?|polarity|(情感|情[绪緒])?[标標][签籤注註]|情感([倾傾]向|[极極]性|[类類][别別]|分[类類])?",
+    r"(reviews?|star|user)?(ratings?|score)|stars?|overall|class|target|emotion|[评評打得]分|分[数數]|星[级級]|情[绪緒]",
     r"category|[类類][别別]|分[类類]",
 )
 _NOT_PROSE = re.compile(r"https?://\S+|\S+@\S+|\b[0-9a-f-]{16,}\b|[\W\d_]")

@@ -36,6 +36,7 @@ TABLE = [("text", "label"), *ROWS]
 FILES = {
     "plain.csv": delimited(TABLE),
     "capitals.CSV": delimited([(" Review ", "SENTIMENT"), *ROWS]),
+    "prefixed-names.csv": "airline,reviews.text,airline_sentiment\n" + lines('{label},"{text}",{label}'),
     "chinese-names.csv": delimited([("评论内容", "情感标签"), *ROWS]),
     "verdict-named-like-text.csv": delimited([("评论", "评价"), *ROWS]),
     "unknown-names.csv": delimited([("What did you think?", "verdict"), *ROWS]),
