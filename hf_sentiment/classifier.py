@@ -16,12 +16,12 @@ from hf_sentiment.inference.explaining import Explanation, explain
 from hf_sentiment.inference.loading import open_model
 from hf_sentiment.layout import RECORD, read_json
 from hf_sentiment.options import distribute
+from hf_sentiment.text.encoding import TEXTS_IN_MEMORY
 
 if TYPE_CHECKING:
     from hf_sentiment.data.annotate import Annotated
     from hf_sentiment.evaluation.report import Report
 
-_TEXTS_AT_ONCE = 32_768
 _SURROGATES = re.compile("[\ud800-\udfff]")
 
 
@@ -63,7 +63,7 @@ class Classifier:
     def probabilities(self, texts: Iterable[str]) -> np.ndarray:
         """[texts, labels], with the columns in the order of `labels`."""
         texts = _checked(texts)
-        chunks = (texts[start : start + _TEXTS_AT_ONCE] for start in range(0, len(texts) or 1, _TEXTS_AT_ONCE))
+        chunks = (texts[start : start + TEXTS_IN_MEMORY] for start in range(0, len(texts) or 1, TEXTS_IN_MEMORY))
         return softmax(np.concatenate([self.backend.logits(self.backend.encode(chunk)) for chunk in chunks]))
 
     @overload
@@ -117,6 +117,12 @@ class Classifier:
         from hf_sentiment.inference.exporting import export
 
         return export(self, Path(output), overwrite)
+
+    def push_to_hub(self, repo_id: str, **options: Any) -> Any:
+        """Publish the model and its card, privately unless `public=True`. The keywords are those of `push`."""
+        from hf_sentiment.hub.push import push
+
+        return push(self, repo_id, **options)
 
     def _from_torch(self, name: str) -> Any:
         if not hasattr(self.backend, name):

@@ -16,6 +16,7 @@ import hf_sentiment
 from hf_sentiment.data.options import ReadOptions
 from hf_sentiment.errors import UserError
 from hf_sentiment.options import flag
+from hf_sentiment.tables import one_line
 from hf_sentiment.training.settings import Destination, Settings, Sizes
 
 app = typer.Typer(
@@ -126,8 +127,6 @@ def predict(
     **options: Any,
 ) -> None:
     """Label reviews: those given here, a file's, or those on stdin."""
-    from hf_sentiment.tables import one_line
-
     if texts and (source or output):
         raise UserError("--input and --output are for files. Give those, or reviews on the command line.")
     if not texts and (as_json or (not source and sys.stdin.isatty())):
@@ -154,6 +153,21 @@ def predict(
             print(*map(one_line, cells), sep="\t")
 
 
+@command(Destination, Settings, Sizes, ReadOptions, without=("model", "from_model", "resume"))
+def compare(
+    data: Data,
+    models: Annotated[
+        str, typer.Option(help="Architectures to set beside the baselines.")
+    ] = "textcnn,bilstm-attention",
+    seeds: Annotated[int, typer.Option(help="Runs of each model.")] = 1,
+    output: Annotated[Path, typer.Option(help="Folder for the models, the table and the plots.")] = Path("comparison"),
+    as_json: AsJson = False,
+    **options: Any,
+) -> None:
+    """Train several models and the linear baselines on one split, and rank them."""
+    _show(hf_sentiment.compare(data, models, seeds, output, **options), as_json)
+
+
 @command()
 def export(
     model: Model,
@@ -163,6 +177,34 @@ def export(
 ) -> None:
     """Write a model as ONNX, which runs without torch."""
     print(hf_sentiment.load(model, revision, device="cpu").export(output, overwrite=overwrite))
+
+
+@command()
+def push(
+    model: Model,
+    repo_id: Annotated[str, typer.Argument(help="The repository to write, as user/name.")],
+    public: Annotated[bool, typer.Option("--public", help="Let anyone see it. It is private by default.")] = False,
+    space: Annotated[bool, typer.Option("--space", help="Also create a Gradio Space that runs it.")] = False,
+    zero_gpu: Annotated[bool, typer.Option("--zero-gpu", help="Run that Space on ZeroGPU.")] = False,
+    license: Annotated[str | None, typer.Option(help="The licence to name on the card.")] = None,
+    overwrite: Overwrite = False,
+    revision: Revision = None,
+) -> None:
+    """Publish a model and its card to the Hugging Face Hub."""
+    choices = {"public": public, "space": space, "zero_gpu": zero_gpu, "license": license, "overwrite": overwrite}
+    print(hf_sentiment.load(model, revision, device="cpu").push_to_hub(repo_id, **choices))
+
+
+@command()
+def demo(
+    models: Annotated[list[str], typer.Argument(help="Folders or Hub ids of the models to show.", metavar="MODEL...")],
+    port: Annotated[int | None, typer.Option(help="Port on this machine.", min=1, max=65535)] = None,
+    revision: Revision = None,
+) -> None:
+    """Try models in the browser."""
+    from hf_sentiment.demo import launch
+
+    launch(models, port=port, revision=revision)
 
 
 def main() -> None:

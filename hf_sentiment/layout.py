@@ -4,6 +4,8 @@ import json
 from pathlib import Path
 from typing import Any
 
+from hf_sentiment.atomic import atomic_file
+
 MODEL_TYPE = "hf-sentiment"
 RECORD = "training.json"  # settings, history and reports; safe to publish
 SEEN_TEXTS = "seen-texts.npy"  # hashes of the training and validation texts; never published
@@ -15,4 +17,5 @@ def read_json(path: Path) -> Any:
 
 
 def write_json(path: Path, content: Any) -> None:
-    path.write_text(json.dumps(content, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
+    with atomic_file(path) as file:
+        file.write(json.dumps(content, indent=2, ensure_ascii=False).encode() + b"\n")

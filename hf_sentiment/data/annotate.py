@@ -54,7 +54,7 @@ def annotate_file(
     """Write the rows of `source` (`-` for stdin) to `output` (None for CSV on stdout), with `columns` added.
 
     `annotate` gets the usable texts of each chunk, and returns their values for each of `columns`.
-    `on_progress` gets the number of rows done, and of all rows. Every refusal comes before either is called.
+    Before that, `on_progress` gets the number of rows done, and of all rows. Every refusal comes before either is called.
     """
     if output is not None:
         check_output(output, overwrite=overwrite, source=source)
@@ -74,10 +74,10 @@ def annotate_file(
         def annotated_chunks() -> Iterator[Chunk]:
             done = 0
             for chunk in table.chunks():
-                yield _annotated(chunk, table.text_column, annotate, added, blanks)
-                done += len(chunk)
                 if on_progress:
                     on_progress(done, found.rows)
+                yield _annotated(chunk, table.text_column, annotate, added, blanks)
+                done += len(chunk)
 
         _write(output, schema, annotated_chunks())
     for line in blanks.describe():

@@ -10,12 +10,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hf_sentiment.data.corpus import count_labels, read_corpus
-from hf_sentiment.data.options import DEFAULT_OPTIONS, ReadOptions
+from hf_sentiment.data.options import ReadOptions
 from hf_sentiment.data.skipped import Skipped
 from hf_sentiment.data.sources import Source
 from hf_sentiment.data.splits import text_keys
 from hf_sentiment.data.table import Table
 from hf_sentiment.data.wording import counted, listing, printable
+from hf_sentiment.options import distribute
 
 _EXAMPLES = 3
 _EXAMPLE_CHARACTERS = 200
@@ -99,8 +100,9 @@ class Inspection:
         return text
 
 
-def inspect(source: Source, options: ReadOptions = DEFAULT_OPTIONS) -> Inspection:
-    corpus = read_corpus(source, options)
+def inspect(source: Source, **reading: Any) -> Inspection:
+    """The keywords are the options of `hf-sentiment inspect`."""
+    corpus = read_corpus(source, *distribute(reading, ReadOptions))
     rows = pa.concat_tables(corpus.splits.values())
     keys = {split: text_keys(table["text"]) for split, table in corpus.splits.items()}
     keyed = pa.table({"key": np.concatenate(list(keys.values())), "label": rows["label"]})

@@ -8,14 +8,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from hf_sentiment.data.annotate import check_output, write_table
 from hf_sentiment.data.corpus import read_corpus
 from hf_sentiment.data.labels import match_labels, natural_order
 from hf_sentiment.data.options import ReadOptions
 from hf_sentiment.data.splits import text_keys
 from hf_sentiment.errors import UserError
 from hf_sentiment.evaluation.report import Report
+from hf_sentiment.inference.files import PREDICTION_COLUMNS, prediction_columns
 from hf_sentiment.layout import SEEN_TEXTS
-from hf_sentiment.progress import progress
+from hf_sentiment.progress import Progress
+from hf_sentiment.text.encoding import TEXTS_IN_MEMORY
 
 if TYPE_CHECKING:
     from hf_sentiment.classifier import Classifier
@@ -31,14 +34,14 @@ def label_ids(rows: pa.Table, labels: Sequence[str]) -> np.ndarray:
 
 def score_texts(classifier: "Classifier", texts: pa.ChunkedArray, title: str = "Scoring") -> np.ndarray:
     """`classifier.probabilities` with a progress bar, and with only a part of the texts as Python strings."""
-    step = 256 if classifier.backend.is_transformer else 32_768
+    step = 256 if classifier.backend.is_transformer else TEXTS_IN_MEMORY
     order = np.argsort(pc.binary_length(texts).to_numpy(), kind="stable")  # so that each part pads little
     parts = [order[start : start + step] for start in range(0, len(order), step)]
     probabilities = np.empty((len(texts), len(classifier.labels)))
-    with progress(title, len(texts)) as advance:
+    with Progress(title, len(texts)) as progress:
         for index in np.random.default_rng(0).permutation(len(parts)):  # mixed, or the time left would be far off
             probabilities[parts[index]] = classifier.probabilities(texts.take(parts[index]).to_pylist())
-            advance(len(parts[index]))
+            progress.advance(len(parts[index]))
     return probabilities
 
 
@@ -52,8 +55,6 @@ def evaluate(
     overwrite: bool,
 ) -> Report:
     if mistakes:
-        from hf_sentiment.data.annotate import check_output
-
         check_output(mistakes, overwrite=overwrite, source=data if isinstance(data, str | Path) else None)
     splits = read_corpus(data, options, keep_columns=[by] if by and by != "length" else []).splits
     split = split or ("all" if "all" in splits else "test")
@@ -94,9 +95,6 @@ def _write_mistakes(
     rows: pa.Table, probabilities: np.ndarray, answers: np.ndarray, labels: list[str], path: str | Path, overwrite: bool
 ) -> None:
     """The most confident first: those are the likeliest to be wrongly labelled."""
-    from hf_sentiment.data.annotate import write_table
-    from hf_sentiment.inference.files import PREDICTION_COLUMNS, prediction_columns
-
     wrong = np.flatnonzero(probabilities.argmax(1) != answers)
     wrong = wrong[np.argsort(-probabilities[wrong].max(1), kind="stable")]
     table = rows.take(wrong)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from tokenizers import Tokenizer
 
+from hf_sentiment.text.encoding import encode_words
 from hf_sentiment.text.tokens import Tokens, batches_within
 
 # Tokens in one batch on a CPU. Small batches stay in the cache and waste little on padding.
@@ -23,7 +24,7 @@ class Backend(ABC):
         """The logits of some rows of similar length."""
 
     def encode(self, texts: Sequence[str]) -> Tokens:
-        return Tokens.encode(self.tokenizer, texts)
+        return (Tokens.encode if self.is_transformer else encode_words)(self.tokenizer, texts)
 
     def logits(self, tokens: Tokens) -> np.ndarray:
         logits = np.empty((len(tokens), len(self.labels)), np.float32)

@@ -3,10 +3,12 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pyarrow as pa
 
 from hf_sentiment.data.annotate import Annotated, annotate_file
 from hf_sentiment.data.options import ReadOptions
+from hf_sentiment.progress import Progress
 
 if TYPE_CHECKING:
     from hf_sentiment.classifier import Classifier
@@ -14,7 +16,7 @@ if TYPE_CHECKING:
 PREDICTION_COLUMNS = {"predicted_label": pa.string(), "predicted_score": pa.float64()}
 
 
-def prediction_columns(labels: list[str], probabilities: Any) -> dict[str, Any]:
+def prediction_columns(labels: list[str], probabilities: np.ndarray) -> dict[str, Any]:
     chosen = [labels[index] for index in probabilities.argmax(1).tolist()]
     return dict(zip(PREDICTION_COLUMNS, (chosen, probabilities.max(1).round(6).tolist()), strict=True))
 
@@ -28,10 +30,18 @@ def predict_file(
     overwrite: bool,
 ) -> Annotated:
     def annotate(texts: list[str]) -> dict[str, Any]:
-        columns = prediction_columns(classifier.labels, classifier.probabilities(texts))
-        if explain:
-            columns["explanation"] = [classifier.explain(text).summary() for text in texts]
-        return columns
+        probabilities, explanations = [], []
+        # A chunk of the file can take a transformer an hour, so the bar also moves within it.
+        step = 256 if explain or classifier.backend.is_transformer else len(texts)
+        for start in range(0, len(texts), step):
+            part = texts[start : start + step]
+            probabilities.append(classifier.probabilities(part))
+            explanations += [classifier.explain(text).summary() for text in part if explain]
+            progress.advance(len(part))
+        return prediction_columns(classifier.labels, np.concatenate(probabilities)) | {"explanation": explanations}
 
     schema = pa.schema(PREDICTION_COLUMNS | ({"explanation": pa.string()} if explain else {}))
-    return annotate_file(source, output, annotate, schema, options, overwrite=overwrite)
+    with Progress("Labelling", total=1, shown=output is not None) as progress:
+        return annotate_file(
+            source, output, annotate, schema, options, overwrite=overwrite, on_progress=progress.update
+        )

@@ -10,6 +10,7 @@ from transformers import AutoModelForSequenceClassification
 
 from hf_sentiment.errors import UserError
 from hf_sentiment.inference.backend import CPU_BUDGETS, Backend
+from hf_sentiment.inference.folded import shortcut_logits, textcnn_logits
 from hf_sentiment.models import SentimentForSequenceClassification
 from hf_sentiment.pretrained import load_tokenizer, position_limit, quiet_transformers
 from hf_sentiment.text.tokens import Tokens
@@ -28,6 +29,18 @@ def is_transformer(model: Any) -> bool:
 def token_budget(model: Any) -> int:
     budget = CPU_BUDGETS["transformer" if is_transformer(model) else "word vectors"]
     return budget if model.device.type == "cpu" else budget * _ACCELERATOR_FACTOR
+
+
+def as_read_by(model: SentimentForSequenceClassification, tokens: Tokens) -> Tokens:
+    """Without the tokens that the model skips."""
+    if not model.config.stop_token_ids and tokens.lengths.max() <= model.config.max_tokens:
+        return tokens
+
+    def select(ids: np.ndarray, mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        kept, real = model.select_tokens(torch.from_numpy(ids), torch.from_numpy(mask))
+        return kept.numpy(), real.numpy()
+
+    return tokens.transform(select)
 
 
 class TorchBackend(Backend):
@@ -60,6 +73,25 @@ class TorchBackend(Backend):
             self.budget = 1  # with no way to pad, one text at a time
 
     @torch.inference_mode()
+    def logits(self, tokens: Tokens) -> np.ndarray:
+        model = self.model
+        if not self.takes_fast_paths or not len(tokens):
+            return super().logits(tokens)
+        tokens = as_read_by(model, tokens)
+        folds = model.config.architecture == "textcnn" and model.config.pooling_bins == 1
+        logits = textcnn_logits(model, tokens) if folds else super().logits(tokens)
+        return logits if model.shortcut is None else logits + shortcut_logits(model.shortcut, tokens)
+
     def batch_logits(self, tokens: Tokens, rows: np.ndarray) -> np.ndarray:
-        ids, mask = (torch.from_numpy(array).to(self.model.device) for array in tokens.padded(rows, self.pad_id or 0))
+        ids, mask = (torch.from_numpy(array).to(self.device) for array in tokens.padded(rows, self.pad_id or 0))
+        if self.takes_fast_paths:  # the network alone: `logits` selects the tokens and adds the shortcut
+            return self.model.classify(*self.model.encoder(ids, mask > 0)).numpy()
         return self.model(input_ids=ids, attention_mask=mask).logits.cpu().numpy()
+
+    @property
+    def device(self) -> torch.device:
+        return self.model.device
+
+    @property
+    def takes_fast_paths(self) -> bool:
+        return not self.is_transformer and self.device.type == "cpu"

@@ -12,10 +12,10 @@ def pad_with_zeros(states: Tensor, mask: Tensor, before: int, after: int) -> Ten
     return F.pad(states * mask[:, :, None], (0, 0, before, after))
 
 
-def convolve(convolution: nn.Conv1d, states: Tensor) -> Tensor:
+def convolve(states: Tensor, kernel: Tensor, bias: Tensor | None = None) -> Tensor:
     """Convolve [batch, time, width] over time. As an image it is channels-last, which spares two transposing copies."""
     image = states.transpose(1, 2)[:, :, None]
-    return F.conv2d(image, convolution.weight[:, :, None], convolution.bias).permute(0, 2, 3, 1).flatten(1, 2)
+    return F.conv2d(image, kernel[:, :, None], bias).permute(0, 2, 3, 1).flatten(1, 2)
 
 
 def final_states(states: Tensor, mask: Tensor, directions: int) -> Tensor:
@@ -37,7 +37,7 @@ class Convolution(nn.Module):
 
     def forward(self, states: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
         padded = pad_with_zeros(states, mask, 0, self.convolution.kernel_size[0] - 1)
-        return convolve(self.convolution, padded).relu(), mask
+        return convolve(padded, self.convolution.weight, self.convolution.bias).relu(), mask
 
 
 class Recurrent(nn.Module):

@@ -1,5 +1,7 @@
 """The n-gram shortcut: a linear model over the n-grams that a review contains."""
 
+from typing import Any
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -9,6 +11,11 @@ from .sequences import pack
 
 HASH_MODULUS = 2**31 - 1
 HASH_MULTIPLIER = 1_103_515_245
+
+
+def extend_keys(keys: Any, units: Any) -> Any:
+    """The keys of n-grams one unit longer, in any int64 arrays."""
+    return (keys * HASH_MULTIPLIER + units) % HASH_MODULUS
 
 
 def ngram_keys(input_ids: Tensor, mask: Tensor, spellings: Tensor, order: int) -> Tensor:
@@ -23,7 +30,7 @@ def ngram_keys(input_ids: Tensor, mask: Tensor, spellings: Tensor, order: int) -
     keys = [units]
     for _ in range(order - 1):
         units = F.pad(units, (0, 1))[:, 1:]
-        keys.append((keys[-1] * HASH_MULTIPLIER + units) % HASH_MODULUS * (units > 0))
+        keys.append(extend_keys(keys[-1], units) * (units > 0))
     ordered = torch.cat(keys, dim=1).sort(dim=1).values
     return ordered * (ordered != F.pad(ordered, (1, 0))[:, :-1])
 

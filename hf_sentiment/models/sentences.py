@@ -75,7 +75,8 @@ class SentencePairs(nn.Module):
         if self.positioned:
             sentences = sentences + POSITION_SCALE * sinusoids(sentences)
         reach = self.convolution.kernel_size[0] - 1
-        columns = convolve(self.convolution, pad_with_zeros(sentences, words, reach, reach)).relu()
+        padded = pad_with_zeros(sentences, words, reach, reach)
+        columns = convolve(padded, self.convolution.weight, self.convolution.bias).relu()
         real = prefix_mask(words.sum(1) + reach)  # a wide convolution gives n + k - 1 columns
 
         counts = numbers.amax(1)

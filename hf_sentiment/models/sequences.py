@@ -40,10 +40,8 @@ def reverse(states: Tensor, mask: Tensor) -> Tensor:
 
 
 def is_among(input_ids: Tensor, wanted: tuple[int, ...], vocab_size: int) -> Tensor:
-    table = torch.zeros(vocab_size, dtype=torch.bool, device=input_ids.device)
-    if wanted:
-        table = table.index_fill(0, torch.tensor(wanted, device=input_ids.device), True)
-    return table[input_ids]
+    index = torch.tensor(wanted, dtype=torch.long, device=input_ids.device)
+    return input_ids.new_zeros(vocab_size).scatter(0, index, torch.ones_like(index))[input_ids] > 0
 
 
 def pack(values: Tensor, kept: Tensor) -> tuple[Tensor, Tensor]:

@@ -27,9 +27,10 @@ class Tokens:
         return cls(np.concatenate([part.ids for part in parts]), np.concatenate([part.lengths for part in parts]))
 
     @classmethod
-    def encode(cls, tokenizer: Tokenizer, texts: Sequence[str]) -> "Tokens":
+    def encode(cls, tokenizer: Tokenizer, texts: Sequence[str], special_tokens: bool = True) -> "Tokens":
         chunks = (list(texts[start : start + _TEXTS_AT_ONCE]) for start in range(0, len(texts), _TEXTS_AT_ONCE))
-        return cls.join([cls.from_lists([row.ids for row in tokenizer.encode_batch_fast(chunk)]) for chunk in chunks])
+        encoded = (tokenizer.encode_batch_fast(chunk, add_special_tokens=special_tokens) for chunk in chunks)
+        return cls.join([cls.from_lists([row.ids for row in rows]) for rows in encoded])
 
     def __len__(self) -> int:
         return len(self.lengths)

@@ -1,5 +1,6 @@
 """Word vectors for a vocabulary: trained with word2vec, or read from a file."""
 
+from hashlib import sha256
 from pathlib import Path
 
 import numpy as np
@@ -15,12 +16,23 @@ VECTOR_STD = 0.25
 _TOKENS_TO_READ = 8_000_000  # a small corpus gets many passes, and a large one few
 _MAX_PASSES = 20
 
+_latest: dict[tuple[object, ...], np.ndarray] = {}
+
 
 def random_vectors(count: int, size: int, seed: int, std: float = VECTOR_STD) -> np.ndarray:
     return np.random.default_rng(seed).standard_normal((count, size), dtype=np.float32) * np.float32(std)
 
 
 def train_vectors(tokens: Tokens, vocab_size: int, size: int, skip_gram: bool, seed: int) -> np.ndarray:
+    """The latest result is remembered, since every model of a comparison asks for the same one."""
+    request = sha256(tokens.ids).digest(), sha256(tokens.lengths).digest(), vocab_size, size, skip_gram, seed
+    if request not in _latest:
+        _latest.clear()
+        _latest[request] = _word2vec(tokens, vocab_size, size, skip_gram, seed)
+    return _latest[request].copy()
+
+
+def _word2vec(tokens: Tokens, vocab_size: int, size: int, skip_gram: bool, seed: int) -> np.ndarray:
     passes = int(np.clip(round(_TOKENS_TO_READ / len(tokens.ids)), 1, _MAX_PASSES))
     counts = np.bincount(tokens.ids)
     # One worker, because several race, and the same seed would give other vectors.
@@ -28,10 +40,17 @@ def train_vectors(tokens: Tokens, vocab_size: int, size: int, skip_gram: bool, s
     word2vec.build_vocab_from_freq({int(token): int(counts[token]) for token in counts.nonzero()[0]})
     word2vec.train(tokens, total_examples=len(tokens), epochs=passes)
 
-    learned = word2vec.wv.vectors - word2vec.wv.vectors.mean(0)
     vectors = random_vectors(vocab_size, size, seed)
-    vectors[word2vec.wv.index_to_key] = learned * (VECTOR_STD / learned.std())
+    vectors[word2vec.wv.index_to_key] = _spread_out(word2vec.wv.vectors) * VECTOR_STD
     return vectors
+
+
+def _spread_out(vectors: np.ndarray) -> np.ndarray:
+    """Whiten them, and give them one length. From a small corpus they all point nearly the same way."""
+    centred = vectors.astype(np.float64) - vectors.mean(0)
+    variances, axes = np.linalg.eigh(centred.T @ centred)
+    whitened = centred @ axes / np.sqrt(variances.clip(min=0) + 1e-9)
+    return whitened / np.sqrt(np.square(whitened).mean(1, keepdims=True) + 1e-12)
 
 
 def read_vectors(path: Path, tokenizer: Tokenizer, seed: int) -> tuple[np.ndarray, int]:

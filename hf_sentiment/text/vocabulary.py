@@ -11,9 +11,9 @@ import rjieba
 from tokenizers import Tokenizer, models, processors
 from tokenizers.normalizers import Normalizer
 
+from hf_sentiment.text.encoding import END, SPECIAL_TOKENS, UNKNOWN
 from hf_sentiment.text.normalising import WORD_EDGE, word_normaliser
 
-PAD, UNKNOWN, END = SPECIAL_TOKENS = ("[PAD]", "[UNK]", "[END]")
 SENTENCE_MARKS = ".!?;。\n"
 CLAUSE_MARKS = ",:、"
 
@@ -62,7 +62,9 @@ def learn_words(tokenizer: Tokenizer, texts: Iterable[str], chinese_words: bool 
     counts = _count_pieces(texts, tokenizer.normalizer, chinese_words)
     total, known = sum(counts.values()), tokenizer.get_vocab()
     description = json.loads(tokenizer.to_str())
-    description["model"]["vocab"] += [[piece, math.log(n / total)] for piece, n in counts.items() if piece not in known]
+    # Binary fractions add up exactly, so a tie between two cuts falls the same way wherever it stands in a text.
+    scores = {piece: round(math.log(n / total) * 256) / 256 for piece, n in counts.items() if piece not in known}
+    description["model"]["vocab"] += scores.items()
     return Tokenizer.from_str(json.dumps(description))
 
 

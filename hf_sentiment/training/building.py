@@ -14,6 +14,7 @@ from hf_sentiment.models import ARCHITECTURES, SentimentConfig, SentimentForSequ
 from hf_sentiment.pretrained import MIRROR_ADVICE, load_tokenizer, loading, position_limit
 from hf_sentiment.progress import Stopwatch
 from hf_sentiment.text import vocabulary
+from hf_sentiment.text.encoding import END, PAD, UNKNOWN, encode_words
 from hf_sentiment.text.normalising import encoder_normaliser
 from hf_sentiment.text.tokens import Tokens
 from hf_sentiment.text.vectors import random_vectors, read_vectors, train_vectors
@@ -48,11 +49,11 @@ def _from_word_vectors(settings: Settings, fields: dict[str, Any], texts: list[s
     with watch("vocabulary"):
         tokenizer = vocabulary.new_tokenizer(settings.clean)
         tokenizer = vocabulary.learn_words(tokenizer, texts, settings.segmentation == "words")
-        tokens = Tokens.encode(tokenizer, texts)
+        tokens = encode_words(tokenizer, texts)
     marks = vocabulary.SENTENCE_MARKS + (vocabulary.CLAUSE_MARKS if settings.boundaries == "clauses" else "")
     config = SentimentConfig(
         vocab_size=tokenizer.get_vocab_size(),
-        sentence_end_ids=[tokenizer.token_to_id(mark) for mark in [*marks, vocabulary.END]],
+        sentence_end_ids=[tokenizer.token_to_id(mark) for mark in [*marks, END]],
         stop_token_ids=_stop_ids(Path(settings.stop_words), tokenizer) if settings.stop_words else [],
         **fields,
     )
@@ -73,7 +74,7 @@ def _from_word_vectors(settings: Settings, fields: dict[str, Any], texts: list[s
 
 
 def _word_tokenizer(tokenizer: Tokenizer) -> TokenizersBackend:
-    return _portable(tokenizer, pad_token=vocabulary.PAD, unk_token=vocabulary.UNKNOWN, eos_token=vocabulary.END)
+    return _portable(tokenizer, pad_token=PAD, unk_token=UNKNOWN, eos_token=END)
 
 
 def _portable(tokenizer: Tokenizer, **special_tokens: str) -> TokenizersBackend:

@@ -16,15 +16,17 @@ from hf_sentiment.data.splits import text_keys
 from hf_sentiment.evaluation.evaluating import label_ids, score_texts
 from hf_sentiment.evaluation.report import Report
 from hf_sentiment.inference.backend import softmax
+from hf_sentiment.inference.folded import shortcut_logits
+from hf_sentiment.inference.torch_backend import as_read_by
 from hf_sentiment.layout import RECORD, SEEN_TEXTS, write_json
 from hf_sentiment.models import SentimentForSequenceClassification
 from hf_sentiment.progress import Stopwatch
-from hf_sentiment.text.tokens import Tokens, batches_within
+from hf_sentiment.text.tokens import Tokens
 from hf_sentiment.text.vocabulary import spell_tokens
 from hf_sentiment.training.calibration import calibrate, fit_scales
 from hf_sentiment.training.loop import State
 from hf_sentiment.training.material import Material
-from hf_sentiment.training.preparing import Prepared, as_read_by
+from hf_sentiment.training.preparing import Prepared
 from hf_sentiment.training.settings import Settings, Sizes
 from hf_sentiment.training.shortcut import NgramModel, Ngrams, fit_ngram_model, install_shortcut
 
@@ -103,22 +105,18 @@ def _calibrate(
 ) -> tuple[np.ndarray, dict[str, Any]]:
     """Fold the temperature, the shortcut and the class bias into the weights. Returns the new validation logits."""
 
-    def shortcut_logits() -> np.ndarray:
-        scores = np.zeros_like(logits)
-        if model.shortcut is not None:
-            for rows in batches_within(validation.lengths, 100_000):
-                scores[rows] = model.shortcut(*map(torch.from_numpy, validation.padded(rows))).numpy()
-        return scores
+    def shortcut() -> np.ndarray:
+        return shortcut_logits(model.shortcut, validation) if model.shortcut else np.zeros_like(logits)
 
     share = None
     if settings.shortcut:
         # A model that is trained further still has its earlier shortcut, which counts with the network here.
-        network_scale, ngram_scale = fit_scales([logits + shortcut_logits(), ngrams.logits(validation)], answers)
+        network_scale, ngram_scale = fit_scales([logits + shortcut(), ngrams.logits(validation)], answers)
         share = float(ngram_scale / network_scale)
         install_shortcut(model, ngrams, share)
         model.classifier.bias += torch.from_numpy(ngrams.linear.bias * share)
         logits = logits + ngrams.linear.bias * share
-    logits = logits + shortcut_logits()
+    logits = logits + shortcut()
 
     scale, bias = calibrate(logits, answers, bool(settings.balance))
     for weight in [*model.classifier.parameters(), *(model.shortcut.parameters() if model.shortcut else [])]:

@@ -10,7 +10,7 @@ from torch import Tensor
 from hf_sentiment.errors import UserError
 from hf_sentiment.models import SentimentForSequenceClassification
 from hf_sentiment.models.sequences import spread
-from hf_sentiment.progress import progress
+from hf_sentiment.progress import Progress
 from hf_sentiment.text.tokens import Tokens, batches_within
 
 _SPARE_BYTES = 500_000_000  # for checkpoints and the model
@@ -44,13 +44,13 @@ class CachedStates:
                 "free. Make room, put --output on another disk, or lower --max-tokens."
             )
         self.model.eval()
-        with self.path.open("wb") as file, progress("Encoding", int(self.lengths.sum())) as advance:
+        with self.path.open("wb") as file, Progress("Encoding", int(self.lengths.sum())) as progress:
             for rows in batches_within(self.lengths, budget):
                 states, _ = self.model.encoder(*self.source.batch(rows))
                 for row, review in zip(rows, states.half().cpu().numpy(), strict=True):
                     file.seek(self.offsets[row])
                     file.write(review[: self.lengths[row]].tobytes())
-                advance(int(self.lengths[rows].sum()))
+                progress.advance(int(self.lengths[rows].sum()))
 
     def batch(self, rows: np.ndarray) -> tuple[Tensor, Tensor]:
         content = bytearray()

@@ -12,10 +12,11 @@ import numpy as np
 import torch
 from accelerate import Accelerator
 
+from hf_sentiment.atomic import atomic_file
 from hf_sentiment.errors import UserError
 from hf_sentiment.evaluation.scores import confusion_matrix, macro_f1
 from hf_sentiment.inference.torch_backend import token_budget
-from hf_sentiment.progress import progress
+from hf_sentiment.progress import Progress
 from hf_sentiment.text.tokens import batches_within
 from hf_sentiment.training.batching import epoch_batches
 from hf_sentiment.training.calibration import calibrated_loss, cross_entropy
@@ -82,14 +83,14 @@ class Loop:
         if checkpoint.exists():
             self._restore(checkpoint)
         state, saved_at = self.state, time.monotonic()
-        with progress("Training", self.total_steps, state.step, self.accelerator.is_main_process) as advance:
+        with Progress("Training", self.total_steps, state.step, self.accelerator.is_main_process) as progress:
             while state.step < self.total_steps and len(state.history) - state.best_epoch < self.settings.patience:
                 epoch, done = divmod(state.step, self.steps_per_epoch)
                 lengths = self.inputs.lengths[: len(self.targets)]
                 self.objective.train()
                 for rows in epoch_batches(lengths, self.steps_per_epoch, self.settings.seed, epoch)[done:]:
                     self._step(rows)
-                    advance(1)
+                    progress.advance(1)
                     epoch_over = state.step % self.steps_per_epoch == 0
                     if epoch_over:
                         self._validate()
@@ -103,20 +104,20 @@ class Loop:
         accelerator, state, started = self.accelerator, self.state, time.perf_counter()
         rank, processes = accelerator.process_index, accelerator.num_processes
         torch.manual_seed(hash((self.settings.seed, state.step, rank)))
+        share = (state.step + 0.5) / self.total_steps
         own = rows[rank::processes]
         # Long reviews are read a few at a time, which bounds the memory and leaves the gradient the same.
         parts = [own[part] for part in batches_within(self.inputs.lengths[own], self.budget)]
         total = torch.zeros((), device=accelerator.device)
         for part in parts:
             with nullcontext() if part is parts[-1] else accelerator.no_sync(self.objective):
-                loss = self.objective(*self.inputs.batch(part), self.targets[part].to(accelerator.device))
+                loss = self.objective(*self.inputs.batch(part), self.targets[part].to(accelerator.device), share)
                 accelerator.backward(loss * (processes / len(rows)))
             total += loss.detach()
         state.epoch_loss += self._finite(accelerator.reduce(total, "sum")).item()
 
         if not self.plain:
             accelerator.clip_grad_norm_(self.weights.values(), MAX_GRADIENT_NORM)
-        share = (state.step + 0.5) / self.total_steps
         schedule = 1.0 if self.plain else min(share / WARM_UP_SHARE, (1 - share) / (1 - WARM_UP_SHARE))
         for group in self.optimiser.param_groups:
             group["lr"] = group["peak"] * schedule
@@ -184,10 +185,8 @@ class Loop:
             "optimiser": self.optimiser.state_dict(),
             "scaler": scaler and scaler.state_dict(),
         }
-        unfinished = checkpoint.with_suffix(".tmp")
-        with unfinished.open("wb") as file:
+        with atomic_file(checkpoint) as file:
             torch.save(content, file)
-        unfinished.replace(checkpoint)
 
     def _restore(self, checkpoint: Path) -> None:
         content = torch.load(checkpoint, map_location="cpu", weights_only=True)

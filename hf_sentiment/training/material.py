@@ -50,11 +50,11 @@ def gather(
     teacher = Teacher(str(settings.teacher), options, work, device) if settings.teacher else None
     corpus, labelled = teacher.read(data) if teacher else (read_corpus(data, options), True)
     pool = _read_unlabelled(settings.unlabelled, options)
-    on_read({"the data": _digest(*corpus.splits.values()), "the unlabelled texts": _digest(pool)})
+    on_read({"the data": digest(*corpus.splits.values()), "the unlabelled texts": digest(pool)})
     if teacher and not labelled:
         corpus = teacher.label(corpus)
 
-    splits = split_corpus(corpus, [float(share) for share in settings.split_ratios], settings.seed)
+    splits = split_corpus(corpus, settings.split_ratios, settings.seed_of_split)
     skipped = dict(corpus.skipped.counts)
     if settings.chinese_only:
         splits["train"], skipped["not Chinese"] = _only_chinese(splits["train"], corpus.labels)
@@ -108,10 +108,10 @@ def _describe(rows: pa.Table, labels: list[str]) -> dict[str, Any]:
     return {"rows": len(rows), "labels": {label: counts[label] for label in labels}, "median_characters": median}
 
 
-def _digest(*tables: pa.Table) -> str:
-    digest = sha256()
+def digest(*tables: pa.Table) -> str:
+    hashed = sha256()
     for table in tables:
         for column in table.columns:
             for start in range(0, len(column), 10_000):
-                digest.update("\0".join(column.slice(start, 10_000).to_pylist()).encode() + b"\1")
-    return digest.hexdigest()
+                hashed.update("\0".join(column.slice(start, 10_000).to_pylist()).encode() + b"\1")
+    return hashed.hexdigest()

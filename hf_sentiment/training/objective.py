@@ -6,8 +6,10 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from hf_sentiment.models import SentimentForSequenceClassification
-from hf_sentiment.text.vectors import VECTOR_STD
 from hf_sentiment.training.settings import Settings
+
+# The share of training over which the nudge grows. At full size from the start, an LSTM may never begin to learn.
+NUDGE_RAMP = (0.1, 0.3)
 
 
 class Objective(nn.Module):
@@ -20,10 +22,7 @@ class Objective(nn.Module):
         self.model = model
         self.takes_states = settings.freeze_encoder
         self.token_dropout = settings.token_dropout
-        # In proportion to the vectors, which come at any scale from a file.
-        self.nudge = (
-            (settings.adversarial or 0) * model.get_input_embeddings().weight.detach().std().item() / VECTOR_STD
-        )
+        self.nudge = (settings.adversarial or 0) * model.get_input_embeddings().weight.data.norm(dim=1).mean().item()
         weights = class_counts.clip(min=1) ** (-0.5 if settings.balance else 0.0)
         weights /= np.average(weights, weights=class_counts)
         self.register_buffer("class_weights", torch.tensor(weights, dtype=torch.float32))
@@ -32,22 +31,22 @@ class Objective(nn.Module):
         if model.shortcut is not None:
             model.shortcut.requires_grad_(False)
 
-    def forward(self, inputs: Tensor, mask: Tensor, targets: Tensor | None = None) -> Tensor:
+    def forward(self, inputs: Tensor, mask: Tensor, targets: Tensor | None = None, share_done: float = 1.0) -> Tensor:
         """The summed loss against class ids or a teacher's probabilities. Without targets, the logits."""
         states, mask = (inputs, mask) if self.takes_states else self.model.encoder(inputs, mask)
         if targets is None:
             return self.model.classify(states, mask)
         if self.token_dropout:
             states = states * (torch.rand(*mask.shape, 1, device=states.device) >= self.token_dropout)
-        if self.nudge:
-            states = states + self._worst_nudge(states, mask, targets)
+        if nudge := self.nudge * float(np.interp(share_done, NUDGE_RAMP, (0, 1))):
+            states = states + nudge * self._worst_direction(states, mask, targets)
         return self._loss(states, mask, targets)
 
     def _loss(self, states: Tensor, mask: Tensor, targets: Tensor) -> Tensor:
         return F.cross_entropy(self.model.classify(states, mask), targets, self.class_weights, reduction="sum")
 
-    def _worst_nudge(self, states: Tensor, mask: Tensor, targets: Tensor) -> Tensor:
-        """The fast gradient method: the small move of a review's vectors that raises its loss the most."""
+    def _worst_direction(self, states: Tensor, mask: Tensor, targets: Tensor) -> Tensor:
+        """The fast gradient method: the move of a review's vectors, of length one, that most raises its loss."""
         probe = states.detach().requires_grad_()
         (gradient,) = torch.autograd.grad(self._loss(probe, mask, targets), probe)
-        return self.nudge * F.normalize(gradient.flatten(1), eps=1e-20).view_as(gradient)
+        return F.normalize(gradient.flatten(1), eps=1e-20).view_as(gradient)

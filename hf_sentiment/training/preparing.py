@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 
 from hf_sentiment.classifier import load
 from hf_sentiment.data.options import ReadOptions
 from hf_sentiment.errors import UserError
 from hf_sentiment.evaluation.evaluating import label_ids
 from hf_sentiment.folders import clear
+from hf_sentiment.inference.torch_backend import as_read_by
 from hf_sentiment.layout import read_json, write_json
 from hf_sentiment.models import SentimentForSequenceClassification
 from hf_sentiment.options import flag
@@ -92,16 +92,6 @@ def prepare(
     )
     unfinished.rename(work / "prepared")
     return settings, material
-
-
-def as_read_by(model: SentimentForSequenceClassification, tokens: Tokens) -> Tokens:
-    """Without the tokens that the model skips."""
-
-    def select(ids: np.ndarray, mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        kept, real = model.select_tokens(torch.from_numpy(ids), torch.from_numpy(mask))
-        return kept.numpy(), real.numpy()
-
-    return tokens.transform(select)
 
 
 def _continued_architecture(earlier: Any, settings: Settings, sizes: Sizes) -> str:

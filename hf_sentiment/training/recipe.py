@@ -34,6 +34,10 @@ def foreign_settings(name: str) -> tuple[str, ...]:
     return _WORD_VECTOR_SETTINGS if ARCHITECTURES[name].reads == "transformer" else _ENCODER_SETTINGS
 
 
+def is_imbalanced(class_counts: np.ndarray) -> bool:
+    return bool(class_counts.max() >= IMBALANCE * class_counts.min())
+
+
 def complete(settings: Settings, language: str, class_counts: np.ndarray) -> Settings:
     """Fill in every setting that the user left open."""
     rows = int(class_counts.sum())
@@ -41,7 +45,11 @@ def complete(settings: Settings, language: str, class_counts: np.ndarray) -> Set
     fine_tuning = pretrained and not settings.freeze_encoder
     choices: dict[str, Any] = {
         "encoder": DEFAULT_ENCODERS[language] if pretrained and not settings.from_model else None,
-        "epochs": 2 if fine_tuning else 6 if pretrained else int(np.clip(round(800 / rows**0.5), 3, 30)),
+        "epochs": 2
+        if fine_tuning
+        else 6
+        if pretrained
+        else int(np.clip(round(650 / rows**0.5), 4 if rows < 200_000 else 2, 30)),
         "batch_size": 16 if fine_tuning or rows < 2_000 else 32 if rows < 20_000 else 64,
         "learning_rate": 1e-3,
         "weight_decay": 0.0,
@@ -54,7 +62,7 @@ def complete(settings: Settings, language: str, class_counts: np.ndarray) -> Set
     if pretrained and torch.cuda.is_available():
         choices["precision"] = "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
     if settings.recipe == "default":
-        choices |= {"weight_decay": 0.01, "balance": bool(class_counts.max() >= IMBALANCE * class_counts.min())}
+        choices |= {"weight_decay": 0.01, "balance": is_imbalanced(class_counts)}
         if not pretrained:
-            choices |= {"learning_rate": 3e-3, "token_dropout": 0.1, "adversarial": 0.5, "shortcut": True}
+            choices |= {"learning_rate": 3e-3, "token_dropout": 0.2, "adversarial": 0.25, "shortcut": True}
     return replace(settings, **{name: value for name, value in choices.items() if getattr(settings, name) is None})

@@ -18,6 +18,7 @@ from hf_sentiment.classifier import Classifier, load
 from hf_sentiment.data.options import ReadOptions
 from hf_sentiment.errors import UserError, first_line
 from hf_sentiment.folders import claim, publish, work_folder
+from hf_sentiment.hub.card import write_card
 from hf_sentiment.inference.torch_backend import best_device, token_budget
 from hf_sentiment.options import distribute
 from hf_sentiment.pretrained import quiet_transformers
@@ -59,7 +60,8 @@ def train(data: Any, **options: Any) -> Classifier:
 
     def end() -> None:
         finished = work_folder(output) / "finished"
-        finish(finished, prepared, material, state, completed, watch)
+        record = finish(finished, prepared, material, state, completed, watch)
+        write_card(finished, record, completed.license)
         publish(finished, output)
         logger.info("Saved the model in %s", output)
 

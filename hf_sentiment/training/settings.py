@@ -66,8 +66,11 @@ class Settings:
     model: str | None = option(None, "The architecture: textcnn by default. An unknown name lists them all.")
     recipe: Literal["default", "plain"] = option("default", "plain is the papers' Adam at a constant rate.")
     seed: int = option(0, "Seed of the split, the word vectors and the training.", minimum=0, maximum=2**32 - 1)
-    split_ratios: str | Sequence[float] = option("7:2:1", "Train, validation and test shares of unsplit data.")
+    split_ratios: str | Sequence[Any] = option("7:2:1", "Train, validation and test shares of unsplit data.")
+    split_seed: int | None = option(None, "Another seed for the split alone.", minimum=0)
     test: bool = option(True, "Score the test split. Leave it unscored while you tune.")
+
+    license: str | None = option(None, "The licence to name on the model card, such as apache-2.0.")
 
     from_model: str | None = option(None, "Go on training this model, with new data or new labels.")
     encoder: str | None = option(None, "Pretrained encoder of the albert models. By default it follows the language.")
@@ -91,7 +94,7 @@ class Settings:
     encoder_learning_rate: float = option(2e-5, "Peak rate of a pretrained encoder.", minimum=0)
     weight_decay: float | None = option(None, "AdamW's decay of the weights.", minimum=0)
     token_dropout: float | None = option(None, "Share of word vectors blanked in training.", minimum=0, maximum=0.99)
-    adversarial: float | None = option(None, "Size of the adversarial nudge to word vectors; 0 for none.", minimum=0)
+    adversarial: float | None = option(None, "Adversarial nudge to a review, in word-vector lengths.", minimum=0)
     shortcut: bool | None = option(None, "Add a linear n-gram model to a word-vector model's logits.")
     balance: bool | None = option(None, "Weight rare classes, and shift the scores for the best macro-F1.")
     precision: Literal["no", "bf16", "fp16"] | None = option(None, "Mixed precision. By default, encoders on CUDA.")
@@ -99,6 +102,10 @@ class Settings:
     def __post_init__(self) -> None:
         check_limits(self)
         object.__setattr__(self, "split_ratios", _numbers("split_ratios", self.split_ratios, example="7:2:1"))
+
+    @property
+    def seed_of_split(self) -> int:
+        return self.seed if self.split_seed is None else self.split_seed
 
     def published(self) -> dict[str, Any]:
         """As plain values, with no local path."""

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from hf_sentiment.atomic import atomic_file
 from hf_sentiment.classifier import load
 from hf_sentiment.data.corpus import Corpus, NoLabelsError, read_corpus
 from hf_sentiment.data.labels import label_key, match_labels, natural_order, parse_renaming
 from hf_sentiment.data.options import ReadOptions
 from hf_sentiment.data.splits import text_keys
-from hf_sentiment.progress import progress
+from hf_sentiment.progress import Progress
 
 _TEXTS_PER_SAVE = 1024
 
@@ -55,15 +56,14 @@ class Teacher:
         keys = text_keys(texts)
         distinct, first = np.unique(keys, return_index=True)
         missing = first[~np.isin(distinct, self._cached()[0])]
-        with progress("Asking the teacher", len(missing)) as advance:
+        with Progress("Asking the teacher", len(missing)) as progress:
             for start in range(0, len(missing), _TEXTS_PER_SAVE):
                 rows = missing[start : start + _TEXTS_PER_SAVE]
                 scores = self.classifier.probabilities(texts.take(rows).to_pylist())
                 self.cache.mkdir(exist_ok=True)
-                with (unfinished := self.cache / "unfinished").open("wb") as file:
+                with atomic_file(self.cache / f"{keys[rows[0]]:x}.npz") as file:
                     np.savez(file, keys=keys[rows], scores=scores)
-                unfinished.replace(self.cache / f"{keys[rows[0]]:x}.npz")
-                advance(len(rows))
+                progress.advance(len(rows))
         cached_keys, cached_scores = self._cached()
         order = np.argsort(cached_keys)
         return cached_scores[order[np.searchsorted(cached_keys, keys, sorter=order)]]

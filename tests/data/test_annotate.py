@@ -63,7 +63,7 @@ def test_every_row_and_column_comes_back_in_order(save, tmp_path, monkeypatch):
         ["6", "ok", "", "2"],
     ]
     assert (result.rows, result.blanks.counts) == (6, {"empty text": 2, "text over 100,000 characters": 1})
-    assert progress == [(2, 6), (4, 6), (6, 6)]
+    assert progress == [(0, 6), (2, 6), (4, 6)]
 
 
 def test_clashing_names_and_surplus_fields_lose_nothing(save, annotated):

@@ -1,0 +1,92 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+import torch
+from support import frame, reviews, run_python
+from transformers import AlbertForSequenceClassification, BertTokenizer, pipeline
+
+import hf_sentiment
+from hf_sentiment.inference import exporting
+
+
+def test_a_string_gives_one_prediction_and_a_list_a_list(trained):
+    one = trained().predict("服务太差。")
+    assert (
+        one.label == "negative"
+        and one.score == max(one.scores.values())
+        and sum(one.scores.values()) == pytest.approx(1)
+    )
+    assert trained().predict(["服务太差。"]) == [one]
+    assert trained().predict([]) == []
+    assert trained().predict("服务太差。\ud83d").label == "negative"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"), [(None, "Text 2 is None"), ("a" * 100_001, "over the limit")], ids=["none", "long"]
+)
+def test_what_is_no_review_is_refused(trained, text, message):
+    with pytest.raises(hf_sentiment.UserError, match=message):
+        trained().predict(["fine", text])
+
+
+@pytest.mark.parametrize("architecture", ["textcnn", "bilstm"])
+def test_the_fast_paths_equal_the_plain_model_on_many_texts(trained, architecture):
+    classifier, texts = trained(architecture), [*reviews(4000, seed=5)[0], "", "new words here", "很脏" * 99]
+    with torch.no_grad():
+        batch = classifier.tokenizer(texts, padding=True, return_tensors="pt").to(classifier.model.device)
+        np.testing.assert_allclose(
+            classifier.probabilities(texts), classifier.model(**batch).logits.softmax(1).cpu(), atol=1e-5
+        )
+
+
+@pytest.mark.parametrize("architecture", ["textcnn", "albert-bilstm-attention-cnn"])
+def test_threads_get_their_own_answers(trained, architecture):
+    classifier, jobs = trained(architecture), [reviews(5 + 4 * seed, seed)[0] for seed in range(24)]
+    with ThreadPoolExecutor(8) as pool:
+        for texts, scores in zip(jobs, pool.map(classifier.probabilities, jobs), strict=True):
+            np.testing.assert_allclose(scores, classifier.probabilities(texts), atol=1e-6)
+
+
+def test_the_opinion_outweighs_the_other_words(trained):
+    explanation = trained().explain("We came by train. The bed was awful. Two nights.")
+    (strongest,) = explanation.strongest(1)
+    assert (explanation.label, strongest.text) == ("negative", "awful") and strongest.weight > 0
+    mixed = {span.text: span.weight for span in trained().explain("The bed was awful. The room is clean.").spans}
+    assert mixed["awful"] * mixed["clean"] < 0
+
+
+def test_another_text_classifier_scores_as_in_its_own_pipeline(encoder, tmp_path):
+    AlbertForSequenceClassification.from_pretrained(encoder, id2label={0: "POSITIVE", 1: "NEGATIVE"}).save_pretrained(
+        tmp_path
+    )
+    BertTokenizer.from_pretrained(encoder).save_pretrained(tmp_path)
+    classifier, texts = hf_sentiment.load(tmp_path), ["", "The room is clean.", "很脏" * 500]
+    stock = pipeline("text-classification", str(tmp_path), truncation=True, max_length=20)(texts)
+    assert [guess[:2] for guess in classifier.predict(texts)] == [
+        (x["label"], pytest.approx(x["score"], abs=1e-5)) for x in stock
+    ]
+    report = classifier.evaluate(frame(31).query("label != 'neutral'"))
+    assert (report.classes["POSITIVE"]["rows"], report.classes["NEGATIVE"]["rows"]) == (10, 11)
+
+
+def test_a_bare_encoder_is_no_classifier(encoder):
+    with pytest.raises(hf_sentiment.UserError, match="not a whole text classifier"):
+        hf_sentiment.load(encoder)
+
+
+def test_an_export_predicts_without_torch(trained, tmp_path):
+    code = (
+        "import sys, hf_sentiment; print(hf_sentiment.load(sys.argv[1]).predict('很脏').label, 'torch' in sys.modules)"
+    )
+    assert run_python("-c", code, trained().export(tmp_path / "onnx")).stdout.split() == ["negative", "False"]
+
+
+def test_an_export_that_differs_from_the_model_is_not_saved(trained, tmp_path, monkeypatch):
+    def branching(self, input_ids, attention_mask):
+        return self.model(input_ids, attention_mask).logits * (1 if len(input_ids) == 2 else -1)
+
+    monkeypatch.setattr(exporting._Logits, "forward", branching)
+    with pytest.raises(hf_sentiment.UserError, match="differ"):
+        trained().export(tmp_path / "onnx")
+    assert not any(tmp_path.iterdir())

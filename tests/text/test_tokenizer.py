@@ -1,0 +1,94 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from hf_sentiment.text.encoding import encode_words
+from hf_sentiment.text.tokens import Tokens, batches_within
+from hf_sentiment.text.vocabulary import learn_words, new_tokenizer
+
+TEXTS = [
+    f"房间很干净，目的是出差哈哈。I'm not able, don't pay 3.5! 😀 {n} 13812345678 a@b.cn www.c.com/d X12Y34Z"
+    for n in "abcdef"
+]
+
+
+@pytest.fixture(scope="module")
+def tokenizer():
+    return learn_words(new_tokenizer(), TEXTS)
+
+
+def pieces(tokenizer, text):
+    return [tokenizer.id_to_token(token).strip("▁") for token in tokenizer.encode(text).ids[:-1]]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("房间很干净", ["房间", "很", "干净"]),
+        ("房 間  很 乾淨", ["房间", "很", "干净"]),
+        ("ＮＯＴ干净ABLE", ["not", "干净", "able"]),
+        ("notable", ["[UNK]"]),
+        ("Don’t pay 3.5.", ["don't", "pay", "3.5", "."]),
+        ("not<br />able<BR>", ["not", "\n", "able", "\n"]),
+        ("😀\ufe0f", ["😀"]),
+        ("(010) 8888-6666", ["[UNK]", "🔢"]),
+        ("pay１３８ １２３４ ５６７８", ["🔢"]),
+        ("JD20A31B77", ["🔢"]),
+        ("First.Last@mail.example.org", ["📧"]),
+        ("HTTPS://example.org/a?b=1房间", ["🔗", "房间"]),
+        ("", []),
+    ],
+)
+def test_raw_text_becomes_words(tokenizer, text, expected):
+    assert pieces(tokenizer, text) == expected
+
+
+def test_cleaning_drops_emoji_and_symbols_and_keeps_sentence_marks():
+    assert pieces(learn_words(new_tokenizer(clean=True), TEXTS), "干净😀★~！not") == ["干净", "!", "not"]
+
+
+def test_a_word_of_one_text_stays_out_however_often_that_text_is_copied():
+    assert pieces(
+        learn_words(new_tokenizer(), ["secret secret word", "Secret secret word", "a word"]), "secret word"
+    ) == ["[UNK]", "word"]
+
+
+FRAGMENTS = [
+    " ",
+    " ",
+    " ",
+    "not",
+    "Able",
+    "zz",
+    "'",
+    ".",
+    "3",
+    "5",
+    "138",
+    "-",
+    "<br",
+    "/>",
+    "@",
+    "b.cn",
+    "www.",
+    "\n",
+    "\r",
+]
+FRAGMENTS += ["房", "間", "哈", "哈哈", "😀", "\u0301", "\u200c", "[END]", "[PAD]", "é", "▁"]
+
+
+@settings(derandomize=True, max_examples=25, deadline=None, database=None)
+@given(st.randoms(use_true_random=True), st.text(max_size=20) | st.just("[UNK] zz"))
+def test_tokenising_by_distinct_words_gives_the_tokenizers_ids(tokenizer, random, extra):
+    texts = [extra, *("".join(random.choices(FRAGMENTS, k=random.randrange(14))) for _ in range(300))]
+    assert list(encode_words(tokenizer, texts)) == [row.ids for row in tokenizer.encode_batch(texts)]
+
+
+def test_one_huge_review_does_not_inflate_a_batch():
+    assert [rows.tolist() for rows in batches_within(np.array([3, 9000, 4, 5]), budget=100)] == [[1], [3, 2, 0]]
+
+
+def test_rows_are_padded_on_the_right():
+    ids, mask = Tokens.from_lists([[5], [6, 7, 8], [9, 4]]).padded(np.array([2, 0]), pad_id=1)
+    assert (ids.tolist(), mask.tolist()) == ([[9, 4], [5, 1]], [[1, 1], [1, 0]])

@@ -1,0 +1,73 @@
+import numpy as np
+import pytest
+from support import frame, reviews
+
+import hf_sentiment
+from hf_sentiment.training import teaching
+
+
+@pytest.fixture
+def pool(tmp_path):
+    frame(300, seed=8)[["text"]].to_csv(tmp_path / "pool.csv", index=False)
+    return tmp_path / "pool.csv"
+
+
+def accuracy(classifier, names=None):
+    texts, labels = reviews(150, seed=9)
+    guesses = classifier.predict(texts)
+    return np.mean(
+        [guess.label == (names or {}).get(label, label) for guess, label in zip(guesses, labels, strict=True)]
+    )
+
+
+def test_unlabelled_words_join_the_vocabulary_and_held_out_texts_do_not(tiny, tmp_path):
+    rows = frame(60)
+    (tmp_path / "pool.txt").write_text("\n".join(["a sauna here", "no sauna there", *rows.text]), encoding="utf-8")
+    classifier = hf_sentiment.train(rows, unlabelled=tmp_path / "pool.txt", output=tmp_path / "model", **tiny())
+    assert classifier.tokenizer.unk_token_id not in classifier.tokenizer("sauna")["input_ids"]
+    facts = classifier.record["data"]
+    assert facts["unlabelled_rows"] == 2 + facts["splits"]["train"]["rows"]
+
+
+def test_a_teacher_makes_up_for_few_labels(tiny, trained, pool, tmp_path):
+    alone = hf_sentiment.train(frame(24), output=tmp_path / "alone", **tiny())
+    taught = hf_sentiment.train(
+        frame(24), teacher=trained().folder, unlabelled=pool, output=tmp_path / "taught", **tiny()
+    )
+    assert accuracy(taught) > max(0.9, accuracy(alone))
+    assert taught.record["reports"]["test"]["measure"] == "accuracy"
+
+
+def test_with_no_labels_the_figure_is_agreement(tiny, trained, pool, tmp_path):
+    student = hf_sentiment.train(pool, teacher=trained().folder, output=tmp_path / "model", **tiny())
+    assert accuracy(student) > 0.9
+    assert student.record["reports"]["test"]["measure"] == "agreement with the teacher"
+    assert "agreement with the teacher" in (student.folder / "README.md").read_text(encoding="utf-8").lower()
+
+
+def test_labels_are_matched_by_name_and_never_by_position(tiny, trained, pool, tmp_path):
+    names = {"negative": "c", "neutral": "a", "positive": "b"}
+    options = tiny() | {"teacher": trained().folder, "unlabelled": pool, "output": tmp_path / "model"}
+    with pytest.raises(hf_sentiment.UserError, match="--labels"):
+        hf_sentiment.train(frame(24).replace(names), **options)
+    assert accuracy(hf_sentiment.train(frame(24).replace(names), labels=names, **options), names) > 0.9
+
+
+def test_the_teachers_scores_survive_an_interruption(tiny, trained, pool, tmp_path, monkeypatch):
+    asked, probabilities = [], hf_sentiment.Classifier.probabilities
+
+    def interrupt_the_second_call(self, texts):
+        if self.folder == trained().folder:
+            asked.append(texts)
+            if len(asked) == 2:
+                raise KeyboardInterrupt
+        return probabilities(self, texts)
+
+    options = tiny() | {"teacher": trained().folder, "output": tmp_path / "model"}
+    monkeypatch.setattr(teaching, "_TEXTS_PER_SAVE", 100)
+    monkeypatch.setattr(hf_sentiment.Classifier, "probabilities", interrupt_the_second_call)
+    with pytest.raises(KeyboardInterrupt):
+        hf_sentiment.train(pool, **options)
+    hf_sentiment.train(pool, resume=True, **options)
+    answered = [text for call in [asked[0], *asked[2:]] for text in call]
+    assert sorted(answered) == sorted(set(reviews(300, seed=8)[0]))
