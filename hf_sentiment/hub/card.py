@@ -30,8 +30,8 @@ _MEANINGFUL_FOR = {
     "boundaries": ("sentences",),
     "encoder_learning_rate": ("transformer",),
 }
-_MARKUP = re.compile(r"[\\`*_\[\]<>|&$~@]|:(?=\S)|(?<=www)\.")
-_MODEL_ID_LINE = re.compile(r'^model_id = ".*"(?=\r?$)', re.MULTILINE)
+_MARKUP = re.compile(r"[\\`*_\[\]<>|&$~@]|:(?=[^\s\d])|(?<=www)\.")
+_MODEL_ID_LINE = re.compile(r'^model_id = ".*"$', re.MULTILINE)
 
 
 def write_card(folder: Path, record: dict[str, Any], license: str | None = None) -> None:
@@ -75,12 +75,12 @@ def headline_reports(record: dict[str, Any]) -> tuple[Report, Report]:
     return Report(**record["reports"][split]), Report(**record["baseline"][split])
 
 
-def card_for_repo(card_text: str, repo_id: str, license: str | None) -> str:
+def card_for_repo(card_text: str, repo_id: str, license: str | None) -> ModelCard:
     """The card, with whatever its owner has edited, and with the repo's id in the usage snippet."""
     card = ModelCard(_MODEL_ID_LINE.sub(f'model_id = "{repo_id}"', card_text))
     card.data.model_name = repo_id.split("/")[-1]
     card.data.license = license or card.data.license
-    return str(card)
+    return card
 
 
 def _metadata(record: dict[str, Any], report: Report, license: str | None) -> ModelCardData:

@@ -1,0 +1,64 @@
+"""Starting the demo's server."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import gradio as gr
+
+from hf_sentiment.classifier import Classifier, load
+from hf_sentiment.data.cells import free_name
+from hf_sentiment.demo.limits import MAX_UPLOAD_MB
+from hf_sentiment.demo.page import Classifiers, build_page
+from hf_sentiment.demo.wording import translated
+from hf_sentiment.errors import UserError
+from hf_sentiment.pretrained import public_name
+
+LOOPBACK = "127.0.0.1"
+_SYSTEM_FONTS = ("system-ui", "Segoe UI", "PingFang SC", "Microsoft YaHei", "Noto Sans CJK SC", "sans-serif")
+
+
+def launch(
+    models: Sequence[str | Path],
+    *,
+    port: int | None = None,
+    revision: str | None = None,
+    device: str | None = None,
+    host: str | None = LOOPBACK,
+) -> None:
+    """Serve the demo of some folders or Hub ids until interrupted. With `host=None`, Gradio's environment decides."""
+    if not models or isinstance(models, str | Path):
+        raise UserError("Give the demo a list of one or more models.")
+    classifiers: dict[str, Classifier] = {}
+    for model in models:
+        name = free_name(public_name(Path(model).expanduser() if str(model).startswith("~") else model), classifiers)
+        classifiers[name] = load(model, revision, device)
+    page = start(classifiers, port, host)
+    print(f"The demo is at {page.local_url} until you press Ctrl-C.", flush=True)
+    page.block_thread()
+
+
+def start(classifiers: Classifiers, port: int | None = None, host: str | None = LOOPBACK) -> gr.Blocks:
+    """Serve in the background, until the page's `close()`."""
+    page = build_page(classifiers)
+    theme = gr.themes.Default(primary_hue="indigo", neutral_hue="slate", font=_SYSTEM_FONTS, font_mono=["monospace"])
+    try:
+        # Gradio would take several of these from the environment, so each is spelt out.
+        page.launch(
+            server_name=host,
+            server_port=port,
+            share=False,
+            max_file_size=f"{MAX_UPLOAD_MB}mb",
+            run_history=False,
+            enable_monitoring=False,
+            mcp_server=False,
+            ssr_mode=False,
+            footer_links=["api", "settings"],
+            i18n=translated,
+            theme=theme.set(body_text_color_subdued="*neutral_500"),
+            css_paths=Path(__file__).with_name("style.css"),
+            prevent_thread_lock=True,
+            quiet=True,
+        )
+    except OSError as error:
+        raise UserError(f"Cannot listen on port {port or '7860 or above'}. Choose another with --port.") from error
+    return page

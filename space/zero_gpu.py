@@ -1,0 +1,1 @@
+../hf_sentiment/hub/space_files/zero_gpu.py
