@@ -94,5 +94,10 @@ def _check_replaceable(output: Path, overwrite: bool) -> None:
         raise UserError(f"{output} is a mount point or holds the current folder. Give --output a folder inside it.")
     if not os.access(output, os.W_OK):
         raise UserError(f"{output} is read-only. Choose another --output.")
-    if any(output.iterdir()) and not overwrite:
+    if not overwrite:
+        refuse_finished(output)
+
+
+def refuse_finished(output: Path) -> None:
+    if (output / MANIFEST).exists():
         raise UserError(f"{output} already holds a finished model. Add --overwrite, or choose another --output.")

@@ -9,6 +9,7 @@ from hf_sentiment.atomic import atomic_file
 MODEL_TYPE = "hf-sentiment"
 RECORD = "training.json"  # settings, history and reports; safe to publish
 SEEN_TEXTS = "seen-texts.npy"  # hashes of the training and validation texts; never published
+IDENTITY = "run.json"  # the settings as given and digests of the data, for --resume; never published
 ONNX_MODEL = "model.onnx"
 
 

@@ -10,9 +10,12 @@ from hf_sentiment.errors import UserError, first_line
 MIRROR_ADVICE = "If huggingface.co is out of reach, set HF_ENDPOINT to a mirror."
 
 
-def public_name(source: str | Path) -> str:
+def public_name(source: object) -> str:
     """A name that may be published: a Hub id whole, and of a local path only its last part."""
-    return Path(source).resolve().name if Path(source).exists() else str(source)
+    if not isinstance(source, str | Path):
+        return type(source).__name__
+    path = Path(source).expanduser()
+    return path.resolve().name if path.exists() else str(source)
 
 
 @contextmanager

@@ -54,7 +54,7 @@ def annotate_file(
     """Write the rows of `source` (`-` for stdin) to `output` (None for CSV on stdout), with `columns` added.
 
     `annotate` gets the usable texts of each chunk, and returns their values for each of `columns`.
-    Before that, `on_progress` gets the number of rows done, and of all rows. Every refusal comes before either is called.
+    Before that, `on_progress` gets the number of rows done, and of all rows. Every refusal comes before both.
     """
     if output is not None:
         check_output(output, overwrite=overwrite, source=source)

@@ -2,15 +2,14 @@
 
 import logging
 import time
-from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from hf_sentiment.classifier import load
 from hf_sentiment.data.annotate import write_table
 from hf_sentiment.data.corpus import read_corpus
 from hf_sentiment.data.options import ReadOptions
@@ -22,38 +21,46 @@ from hf_sentiment.evaluation.evaluating import label_ids
 from hf_sentiment.evaluation.report import Report
 from hf_sentiment.evaluation.standings import Comparison, Run
 from hf_sentiment.layout import RECORD, read_json, write_json
-from hf_sentiment.options import distribute, flag
+from hf_sentiment.options import distribute
 from hf_sentiment.training import recipe
 from hf_sentiment.training.material import digest
 from hf_sentiment.training.run import train
-from hf_sentiment.training.settings import Destination, Settings, Sizes
+from hf_sentiment.training.settings import Destination, Settings, Sizes, describe, first_change
 
 logger = logging.getLogger(__name__)
 
-Labelled = tuple[list[str], np.ndarray]
+_RESULTS = "finished-runs"
 
 
 def compare(
     data: Any,
-    models: str | Sequence[str] = ("textcnn", "bilstm-attention"),
+    models: str | Sequence[str] | Mapping[str, Mapping[str, Any]] = ("textcnn", "bilstm-attention"),
     seeds: int = 1,
     output: str | Path = "comparison",
     **options: Any,
 ) -> Comparison:
-    """Train each model under `seeds` seeds, and the baselines once. The other keywords are those of `train`."""
-    reading, settings, sizes, to = distribute(options, ReadOptions, Settings, Sizes, Destination)
+    """Train each model under `seeds` seeds, and the baselines once. The other keywords are those of `train`.
+
+    `models` holds architectures' names, or maps each name to the keywords that are its alone.
+    """
+    reading, settings, _, to = distribute(options, ReadOptions, Settings, Sizes, Destination)
     names = [name.strip() for name in models.split(",")] if isinstance(models, str) else models
-    own_settings = {name: _settings_for(name, settings) for name in names if name not in BASELINES}
+    extra = models if isinstance(models, Mapping) else {}
+    own_options = {
+        name: _options_for(name, options | {**extra.get(name, {})}) for name in names if name not in BASELINES
+    }
     if seeds < 1:
         raise UserError("--seeds must be at least 1.")
 
     corpus = read_corpus(data, reading)
-    splits = split_corpus(corpus, settings.split_ratios, settings.seed_of_split)
+    splits = split_corpus(corpus, settings.shares, settings.seed_of_split)
     rows = {split: (table["text"].to_pylist(), label_ids(table, corpus.labels)) for split, table in splits.items()}
     scored = "test" if settings.test and "test" in splits else "validation"
     imbalanced = recipe.is_imbalanced(np.bincount(rows["train"][1]))
-    identity = {flag(name): repr(value) for name, value in (settings.published() | sizes.chosen()).items()}
-    results = _Results.open(Path(output).expanduser(), identity | {"the data": digest(*splits.values())}, to.overwrite)
+    results = _Results.open(Path(output).expanduser(), to.overwrite)
+    results.check("baselines", {"the data": digest(*splits.values()), "the scored split": scored})
+    for name, own in own_options.items():
+        results.check(name, describe(*distribute(own, ReadOptions, Settings, Sizes, Destination)[1:3]))
 
     def run_baseline(name: str) -> Run:
         started = time.perf_counter()
@@ -69,9 +76,9 @@ def compare(
 
     def run_model(name: str, seed: int) -> Run:
         folder = results.folder / f"{name}-seed-{seed}"
-        changes = vars(replace(own_settings[name], seed=seed)) | {"output": folder, "resume": not to.overwrite}
-        finished = (folder / RECORD).exists() and not to.overwrite
-        classifier = load(folder, device=to.device) if finished else train(data, **options | changes)
+        seeding = {"seed": seed, "split_seed": settings.seed_of_split}
+        saving = {"output": folder, "resume": not to.overwrite, "overwrite": True}
+        classifier = train(data, **own_options[name] | seeding | saving)
         record = read_json(folder / RECORD)
         seconds = sum(seconds for stage, seconds in record["seconds"].items() if stage != "scoring")
         size = sum((folder / file).stat().st_size for file in ("model.safetensors", "tokenizer.json"))
@@ -81,18 +88,17 @@ def compare(
 
     runs = {name: [results.get(name, run_baseline, name)] for name in BASELINES}
     for seed in range(settings.seed, settings.seed + seeds):
-        for name in own_settings:
+        for name in own_options:
             runs.setdefault(name, []).append(results.get(f"{name}-seed-{seed}", run_model, name, seed))
     comparison = Comparison.rank(runs, rows[scored][1], scored, "macro_f1" if imbalanced else "accuracy")
     _save(comparison, runs, results.folder)
     return comparison
 
 
-def _settings_for(name: str, settings: Settings) -> Settings:
+def _options_for(name: str, options: dict[str, Any]) -> dict[str, Any]:
     """Without the settings of the other family, so that one command can hold both."""
     recipe.check_architecture(name, Settings())
-    unset = {key: getattr(Settings(), key) for key in recipe.foreign_settings(name)}
-    return replace(settings, model=name, split_seed=settings.seed_of_split, **unset)
+    return {key: value for key, value in options.items() if key not in recipe.foreign_settings(name)} | {"model": name}
 
 
 def _timed_run(
@@ -108,23 +114,25 @@ class _Results:
     folder: Path
 
     @classmethod
-    def open(cls, folder: Path, identity: dict[str, str], overwrite: bool) -> "_Results":
-        saved = folder / "runs" / "settings.json"
-        if not saved.exists():
-            if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-                raise UserError(f"{folder} already exists, and holds no comparison. Choose another --output.")
-            saved.parent.mkdir(parents=True)
-            write_json(saved, identity)
-        before = read_json(saved)
-        if changed := sorted(key for key in before.keys() | identity.keys() if before.get(key) != identity.get(key)):
-            raise UserError(f"{folder} holds a comparison in which {changed[0]} differs. Choose another --output.")
-        if overwrite:
-            for result in saved.parent.glob("*.run.json"):
-                result.unlink()
+    def open(cls, folder: Path, overwrite: bool) -> "_Results":
+        if folder.exists() and (not folder.is_dir() or any(folder.iterdir())) and not (folder / _RESULTS).is_dir():
+            raise UserError(f"{folder} already exists, and holds no comparison. Choose another --output.")
+        (folder / _RESULTS).mkdir(parents=True, exist_ok=True)
+        for kind in ("run", "settings") if overwrite else ():
+            for file in (folder / _RESULTS).glob(f"*.{kind}.json"):
+                file.unlink()
         return cls(folder)
 
+    def check(self, name: str, description: dict[str, str]) -> None:
+        """Refuse to set earlier runs beside new ones that are not of the same data and settings."""
+        path = self.folder / _RESULTS / f"{name}.settings.json"
+        if not path.exists():
+            write_json(path, description)
+        elif change := first_change(read_json(path), description):
+            raise UserError(f"{self.folder} holds another comparison: {change}. Add --overwrite, or change --output.")
+
     def get(self, key: str, make: Callable[..., Run], *arguments: Any) -> Run:
-        path = self.folder / "runs" / f"{key}.run.json"
+        path = self.folder / _RESULTS / f"{key}.run.json"
         if not path.exists():
             logger.info("Running %s", key)
             write_json(path, asdict(make(*arguments)))

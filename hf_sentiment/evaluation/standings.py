@@ -98,8 +98,9 @@ class Comparison:
         ]
         criterion = self.criterion.replace("_f1", "-F1")
         return (
-            f"{format_table(header, rows)}\n\n{self.winner} has the best validation {criterion}. Accuracy and macro-F1 "
-            f"are on the {self.split} split,\nwhere the verdict sets each model's {criterion} against it at 95% confidence."
+            f"{format_table(header, rows)}\n\n"
+            f"{self.winner} has the best validation {criterion}. Accuracy and macro-F1 are on the {self.split} split.\n"
+            f"The verdict sets each model's {criterion} there against the winner's, at 95% confidence."
         )
 
 

@@ -58,7 +58,8 @@ class Recurrent(nn.Module):
 
     def forward(self, states: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
         outputs: list[Tensor] = []
-        for forwards, *backwards in self.stack:  # type: ignore[misc]
+        for directions in self.stack:
+            forwards, *backwards = directions.children()
             inputs = self.dropout(outputs[-1]) if outputs else states
             behind = [reverse(lstm(reverse(inputs, mask))[0], mask) for lstm in backwards]
             outputs.append(torch.cat([forwards(inputs)[0], *behind], dim=2))

@@ -44,7 +44,7 @@ class SentimentForSequenceClassification(PreTrainedModel):
     def __init__(self, config: SentimentConfig) -> None:
         super().__init__(config)
         design = config.design
-        self.encoder = WindowedTransformer(config) if design.reads == "transformer" else WordVectors(config)
+        self.encoder: Any = WindowedTransformer(config) if design.reads == "transformer" else WordVectors(config)
         self.layers = nn.ModuleList()
         width = self.encoder.width
         for name in design.layers:
@@ -66,7 +66,7 @@ class SentimentForSequenceClassification(PreTrainedModel):
         if isinstance(module, nn.LSTM) and not getattr(module.bias_hh_l0, "_is_hf_initialized", False):
             module.bias_hh_l0.data.chunk(4)[1].fill_(1.0)  # an open forget gate lets gradients reach early words
 
-    def get_input_embeddings(self) -> nn.Module:
+    def get_input_embeddings(self) -> nn.Embedding:
         if isinstance(self.encoder, WordVectors):
             return self.encoder.vectors
         return self.encoder.transformer.get_input_embeddings()

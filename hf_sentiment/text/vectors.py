@@ -25,7 +25,7 @@ def random_vectors(count: int, size: int, seed: int, std: float = VECTOR_STD) ->
 
 def train_vectors(tokens: Tokens, vocab_size: int, size: int, skip_gram: bool, seed: int) -> np.ndarray:
     """The latest result is remembered, since every model of a comparison asks for the same one."""
-    request = sha256(tokens.ids).digest(), sha256(tokens.lengths).digest(), vocab_size, size, skip_gram, seed
+    request = sha256(tokens.ids.data).digest(), sha256(tokens.lengths.data).digest(), vocab_size, size, skip_gram, seed
     if request not in _latest:
         _latest.clear()
         _latest[request] = _word2vec(tokens, vocab_size, size, skip_gram, seed)

@@ -75,7 +75,7 @@ def word_ids(tokenizer: Tokenizer, words: Iterable[str]) -> list[int | None]:
 
 
 def spell_tokens(tokenizer: Tokenizer) -> np.ndarray:
-    """[vocabulary, width]: 1 + the id of each character of a Chinese word, 1 + its own id for any other token, then 0s."""
+    """Each token's units, as 1 + their ids and padded with 0: a Chinese word's characters, or else the token."""
     ids = tokenizer.get_vocab()
     words = {index: token for token, index in ids.items() if _CHINESE_RUN.fullmatch(token) and ids.keys() >= set(token)}
     spellings = np.zeros((max(ids.values()) + 1, max(map(len, words.values()), default=1)), np.int32)

@@ -143,7 +143,7 @@ def _from_saved(earlier: Any, settings: Settings, fields: dict[str, Any], texts:
     else:
         learned = vocabulary.learn_words(tokenizer.backend_tokenizer, texts, settings.segmentation == "words")
         tokenizer = _word_tokenizer(learned)
-        fields = fields | {"vocab_size": learned.get_vocab_size()}
+        fields = fields | {"vocab_size": learned.get_vocab_size()} | ({} if settings.shortcut else {"ngram_slots": 0})
     model = Model(SentimentConfig.from_dict(saved.config.to_dict() | fields))
 
     weights, old = model.state_dict(), saved.state_dict()
@@ -158,7 +158,7 @@ def _from_saved(earlier: Any, settings: Settings, fields: dict[str, Any], texts:
             tensor[:, 0] = torch.arange(len(tensor)) + 1
             tensor[: len(old[key])] = old[key]
         elif key == "encoder.vectors.weight":
-            noise = random_vectors(*tensor.shape, settings.seed, std=float(old[key].std()) / 2)
+            noise = random_vectors(len(tensor), tensor.shape[1], settings.seed, std=float(old[key].std()) / 2)
             tensor.copy_(torch.from_numpy(np.concatenate([old[key].numpy(), noise[len(old[key]) :]])))
         else:
             tensor.copy_(old[key])

@@ -94,7 +94,6 @@ def finish(
     return record
 
 
-@torch.no_grad()
 def _calibrate(
     model: SentimentForSequenceClassification,
     logits: np.ndarray,
@@ -114,13 +113,13 @@ def _calibrate(
         network_scale, ngram_scale = fit_scales([logits + shortcut(), ngrams.logits(validation)], answers)
         share = float(ngram_scale / network_scale)
         install_shortcut(model, ngrams, share)
-        model.classifier.bias += torch.from_numpy(ngrams.linear.bias * share)
+        model.classifier.bias.data += torch.from_numpy(ngrams.linear.bias * share)
         logits = logits + ngrams.linear.bias * share
     logits = logits + shortcut()
 
     scale, bias = calibrate(logits, answers, bool(settings.balance))
     for weight in [*model.classifier.parameters(), *(model.shortcut.parameters() if model.shortcut else [])]:
-        weight *= scale
-    model.classifier.bias += torch.from_numpy(bias)
+        weight.data *= scale
+    model.classifier.bias.data += torch.from_numpy(bias)
     class_bias = bias.tolist() if settings.balance else None
     return logits * scale + bias, {"temperature": 1 / scale, "shortcut_weight": share, "class_bias": class_bias}

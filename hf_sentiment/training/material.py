@@ -54,7 +54,7 @@ def gather(
     if teacher and not labelled:
         corpus = teacher.label(corpus)
 
-    splits = split_corpus(corpus, settings.split_ratios, settings.seed_of_split)
+    splits = split_corpus(corpus, settings.shares, settings.seed_of_split)
     skipped = dict(corpus.skipped.counts)
     if settings.chinese_only:
         splits["train"], skipped["not Chinese"] = _only_chinese(splits["train"], corpus.labels)

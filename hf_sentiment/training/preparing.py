@@ -13,9 +13,9 @@ from hf_sentiment.classifier import load
 from hf_sentiment.data.options import ReadOptions
 from hf_sentiment.errors import UserError
 from hf_sentiment.evaluation.evaluating import label_ids
-from hf_sentiment.folders import clear
+from hf_sentiment.folders import clear, refuse_finished, work_folder
 from hf_sentiment.inference.torch_backend import as_read_by
-from hf_sentiment.layout import read_json, write_json
+from hf_sentiment.layout import IDENTITY, read_json, write_json
 from hf_sentiment.models import SentimentForSequenceClassification
 from hf_sentiment.options import flag
 from hf_sentiment.progress import Stopwatch
@@ -23,11 +23,15 @@ from hf_sentiment.text.tokens import Tokens
 from hf_sentiment.training import recipe
 from hf_sentiment.training.building import build
 from hf_sentiment.training.material import Material, gather
-from hf_sentiment.training.settings import Destination, Settings, Sizes
+from hf_sentiment.training.settings import Destination, Settings, Sizes, describe, first_change
 
 logger = logging.getLogger(__name__)
 
 _SIZES_FREE_OF_WEIGHTS = {"max_tokens", "dropout", "sentence_tokens"}
+
+
+class AlreadyFinished(Exception):
+    """The run to resume had finished before it was stopped."""
 
 
 @dataclass(frozen=True)
@@ -51,21 +55,22 @@ class Prepared:
 
 
 def prepare(
-    data: Any, options: ReadOptions, settings: Settings, sizes: Sizes, to: Destination, work: Path, watch: Stopwatch
+    data: Any, options: ReadOptions, settings: Settings, sizes: Sizes, to: Destination, output: Path, watch: Stopwatch
 ) -> tuple[Settings, Material]:
     """Leave what `Prepared.read` needs, unless a resumed run has it already. Returns the completed settings."""
+    work = work_folder(output)
     earlier = load(settings.from_model, device="cpu") if settings.from_model else None
     name = _continued_architecture(earlier, settings, sizes) if earlier else settings.model or recipe.DEFAULT_MODEL
     settings = replace(settings, model=name)
     recipe.check_architecture(name, settings)
-    identity = {flag(key): value for key, value in (settings.published() | sizes.chosen()).items()}
+    identity = describe(settings, sizes)
     for key in ("vectors", "stop_words"):
         if path := getattr(settings, key):
             with Path(path).open("rb") as file:
                 identity[f"the {flag(key)} file"] = file_digest(file, "sha256").hexdigest()
 
     with watch("reading"):
-        material = gather(data, options, settings, work, to.device, lambda read: _begin(work, identity | read, to))
+        material = gather(data, options, settings, work, to.device, lambda read: _begin(output, identity | read, to))
     settings = recipe.complete(settings, material.facts["language"], material.class_counts)
     counts = ", ".join(f"{len(rows):,} {split}" for split, rows in material.splits.items())
     logger.info("Training %s on %s reviews", name, counts)
@@ -105,19 +110,19 @@ def _continued_architecture(earlier: Any, settings: Settings, sizes: Sizes) -> s
     return name
 
 
-def _begin(work: Path, identity: dict[str, Any], to: Destination) -> None:
-    """Start afresh, or check that the interrupted run in `work` is this same run."""
-    saved, interrupted = work / "run.json", any(work.glob("keep-*"))
+def _begin(output: Path, identity: dict[str, str], to: Destination) -> None:
+    """Start afresh, or check that the run to resume is this same run."""
+    work = work_folder(output)
+    interrupted = any(work.glob("keep-*"))
+    if to.resume and not interrupted and (output / IDENTITY).exists() and read_json(output / IDENTITY) == identity:
+        raise AlreadyFinished
+    if not to.overwrite:
+        refuse_finished(output)
     if interrupted and to.resume:
-        before = read_json(saved)
-        for key in sorted(before.keys() | identity.keys()):
-            if (then := before.get(key)) != (now := repr(identity[key]) if key in identity else None):
-                change = f"{key} was {then} and is now {now}" if key.startswith("--") else f"{key} changed"
-                raise UserError(f"Cannot resume: {change}. Undo that, or start again with --overwrite for --resume.")
+        if change := first_change(read_json(work / IDENTITY), identity):
+            raise UserError(f"Cannot resume: {change}. Undo that, or start again with --overwrite and no --resume.")
         return
     if interrupted and not to.overwrite:
         raise UserError(f"{work} holds an interrupted run. Add --resume to go on, or --overwrite to start again.")
-    if to.resume:
-        logger.info("There is no checkpoint yet, so the run starts from the beginning")
     clear(work)
-    write_json(saved, {key: repr(value) for key, value in identity.items()})
+    write_json(work / IDENTITY, identity)

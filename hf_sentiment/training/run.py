@@ -3,9 +3,11 @@
 import errno
 import itertools
 import logging
+import shutil
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -20,6 +22,7 @@ from hf_sentiment.errors import UserError, first_line
 from hf_sentiment.folders import claim, publish, work_folder
 from hf_sentiment.hub.card import write_card
 from hf_sentiment.inference.torch_backend import best_device, token_budget
+from hf_sentiment.layout import IDENTITY
 from hf_sentiment.options import distribute
 from hf_sentiment.pretrained import quiet_transformers
 from hf_sentiment.progress import Stopwatch
@@ -28,7 +31,7 @@ from hf_sentiment.training.inputs import CachedStates, TokenInputs
 from hf_sentiment.training.loop import Loop, State
 from hf_sentiment.training.material import Material
 from hf_sentiment.training.objective import Objective
-from hf_sentiment.training.preparing import Prepared, prepare
+from hf_sentiment.training.preparing import AlreadyFinished, Prepared, prepare
 from hf_sentiment.training.recipe import DEFAULT_MODEL
 from hf_sentiment.training.settings import Destination, Settings, Sizes
 
@@ -51,27 +54,33 @@ def train(data: Any, **options: Any) -> Classifier:
     watch = Stopwatch()
     material: Material
 
-    def begin() -> tuple[Path, Settings]:
+    def begin() -> tuple[Path, Settings | None]:
         nonlocal material
         output = Path(to.output or _unused_name(settings.model or DEFAULT_MODEL)).expanduser().resolve()
-        work = stack.enter_context(claim(output, to.overwrite))
-        completed, material = prepare(data, reading, settings, sizes, to, work, watch)
+        stack.enter_context(claim(output, to.overwrite or to.resume))
+        try:
+            completed, material = prepare(data, reading, settings, sizes, to, output, watch)
+        except AlreadyFinished:
+            logger.info("%s already holds the finished model of this run", output)
+            return output, None
         return output, completed
 
-    def end() -> None:
-        finished = work_folder(output) / "finished"
-        record = finish(finished, prepared, material, state, completed, watch)
-        write_card(finished, record, completed.license)
+    def end(completed: Settings) -> None:
+        finished = work / "finished"
+        write_card(finished, finish(finished, prepared, material, state, completed, watch), completed.license)
+        shutil.copy(work / IDENTITY, finished)
         publish(finished, output)
         logger.info("Saved the model in %s", output)
 
     with _remedies(), quiet_transformers(), ExitStack() as stack:
         output, completed = _on_main_process(processes, begin)
-        prepared = Prepared.read(work_folder(output))
-        ddp = DistributedDataParallelKwargs(broadcast_buffers=False)
-        accelerator = Accelerator(cpu=on_cpu, mixed_precision=completed.precision, kwargs_handlers=[ddp])
-        state = _fit(accelerator, prepared, completed, to, work_folder(output), watch)
-        _on_main_process(processes, end)
+        if completed:
+            work = work_folder(output)
+            prepared = Prepared.read(work)
+            ddp = DistributedDataParallelKwargs(broadcast_buffers=False)
+            accelerator = Accelerator(cpu=on_cpu, mixed_precision=completed.precision, kwargs_handlers=[ddp])
+            state = _fit(accelerator, prepared, completed, to, work, watch)
+            _on_main_process(processes, partial(end, completed))
     return load(output, device=str(processes.device))
 
 
@@ -120,6 +129,9 @@ def _unused_name(model: str) -> Path:
 def _remedies() -> Iterator[None]:
     try:
         yield
+    except KeyboardInterrupt:
+        logger.warning("Interrupted. The same command with --resume goes on from the last checkpoint.")
+        raise
     except (torch.OutOfMemoryError, MemoryError) as error:
         raise UserError(
             "Memory ran out, and no model was saved. Lower --max-tokens or --batch-size, add --freeze-encoder, "

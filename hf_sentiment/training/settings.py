@@ -66,7 +66,7 @@ class Settings:
     model: str | None = option(None, "The architecture: textcnn by default. An unknown name lists them all.")
     recipe: Literal["default", "plain"] = option("default", "plain is the papers' Adam at a constant rate.")
     seed: int = option(0, "Seed of the split, the word vectors and the training.", minimum=0, maximum=2**32 - 1)
-    split_ratios: str | Sequence[Any] = option("7:2:1", "Train, validation and test shares of unsplit data.")
+    split_ratios: str | Sequence[float] = option("7:2:1", "Train, validation and test shares of unsplit data.")
     split_seed: int | None = option(None, "Another seed for the split alone.", minimum=0)
     test: bool = option(True, "Score the test split. Leave it unscored while you tune.")
 
@@ -101,7 +101,11 @@ class Settings:
 
     def __post_init__(self) -> None:
         check_limits(self)
-        object.__setattr__(self, "split_ratios", _numbers("split_ratios", self.split_ratios, example="7:2:1"))
+        object.__setattr__(self, "split_ratios", self.shares)
+
+    @property
+    def shares(self) -> tuple[float, ...]:
+        return _numbers("split_ratios", self.split_ratios, example="7:2:1")
 
     @property
     def seed_of_split(self) -> int:
@@ -109,8 +113,20 @@ class Settings:
 
     def published(self) -> dict[str, Any]:
         """As plain values, with no local path."""
-        values = asdict(self)
+        values = vars(self)
         return values | {name: public_name(values[name]) for name in _SOURCES if values[name] is not None}
+
+
+def describe(settings: Settings, sizes: Sizes) -> dict[str, str]:
+    """What must stay the same for a run to count as the same run."""
+    return {flag(name): repr(value) for name, value in (settings.published() | asdict(sizes)).items()}
+
+
+def first_change(before: dict[str, str], now: dict[str, str]) -> str | None:
+    for key in sorted(before.keys() | now.keys()):
+        if before.get(key) != now.get(key):
+            return f"{key} was {before.get(key)} and is now {now.get(key)}" if key[0] == "-" else f"{key} changed"
+    return None
 
 
 def _numbers(name: str, given: str | Sequence[float], example: str) -> tuple[float, ...]:

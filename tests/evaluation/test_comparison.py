@@ -20,7 +20,7 @@ def test_a_comparison_keeps_its_models_and_goes_on_from_them(tiny, encoder, tmp_
     hf_sentiment.compare(frame(240), "textcnn,albert", seeds=2, **options)
     assert started == ["albert-seed-0", "textcnn-seed-1", "albert-seed-1"]
     assert len({(tmp_path / name / "seen-texts.npy").read_bytes() for name in ["textcnn-seed-0", *started]}) == 1
-    with pytest.raises(hf_sentiment.UserError, match="the data differs"):
+    with pytest.raises(hf_sentiment.UserError, match="the data changed"):
         hf_sentiment.compare(frame(210), "textcnn", **options)
 
 

@@ -86,6 +86,15 @@ def test_resuming_names_what_changed_and_keeps_the_checkpoint(tiny, tmp_path, mo
     assert (tmp_path / "model.partial" / "keep-checkpoint.pt").exists()
 
 
+def test_resuming_a_finished_run_changes_nothing(tiny, existing, monkeypatch):
+    before = contents(existing)
+    monkeypatch.setattr(Loop, "_step", None)
+    hf_sentiment.train(frame(240), output=existing, resume=True, **tiny())
+    with pytest.raises(UserError, match="--overwrite"):
+        hf_sentiment.train(frame(60), output=existing, resume=True, **tiny())
+    assert contents(existing) == before
+
+
 def test_another_seed_gives_another_model(tiny, trained, tmp_path):
     other = hf_sentiment.train(frame(240), output=tmp_path / "model", seed=1, split_seed=0, **tiny())
     assert weights(other.folder) != weights(trained().folder)

@@ -1,0 +1,1 @@
+"""The sections of benchmark.py. Each yields a table's header, and then its rows."""
