@@ -37,7 +37,7 @@ def build_page(classifiers: Classifiers) -> gr.Blocks:
 
 
 def _panel(html: str) -> gr.HTML:
-    return gr.HTML(html, js_on_load=None)
+    return gr.HTML(html, js_on_load=None, elem_classes="flush")
 
 
 def _review_tab(classifiers: Classifiers) -> None:
@@ -54,15 +54,17 @@ def _review_tab(classifiers: Classifiers) -> None:
         with gr.Column():
             review = gr.Textbox(label=translated("review"), lines=4, max_lines=12)
             button = gr.Button(translated("classify"), variant="primary")
-            texts = _examples(classifiers)
-            examples = gr.Dataset([review], samples=[[text] for text in texts], label=translated("examples"))
+            examples = gr.Examples(
+                _examples(classifiers),
+                review,
+                label=translated("examples"),
+                cache_examples=False,
+                api_visibility="private",
+            )
         with gr.Column():
             result = _panel(hint)
-    chosen = examples.click(
-        lambda sample: sample[0], examples, review, api_visibility="private", show_progress="hidden"
-    )
-    for listen in (button.click, review.submit, chosen.then):
-        listen(classify, review, result, api_visibility="private", show_progress="minimal")
+    for listen in (button.click, review.submit, examples.load_input_event.then):
+        listen(classify, review, result, api_visibility="private", show_progress="minimal", concurrency_id="review")
 
 
 def _examples(classifiers: Classifiers) -> list[str]:
@@ -93,7 +95,7 @@ def _file_tab(classifiers: Classifiers) -> None:
 
     with gr.Row():
         with gr.Column(scale=2):
-            upload = gr.File(label=translated("file"), height=180)
+            upload = gr.File(label=translated("reviews_file"), height=180)
             names = list(classifiers)
             model = gr.Radio(names, value=names[0], label=translated("model"), visible=len(names) > 1)
             with gr.Accordion(translated("options"), open=False):

@@ -14,7 +14,8 @@ from hf_sentiment.errors import UserError
 from hf_sentiment.pretrained import public_name
 
 LOOPBACK = "127.0.0.1"
-_SYSTEM_FONTS = ("system-ui", "Segoe UI", "PingFang SC", "Microsoft YaHei", "Noto Sans CJK SC", "sans-serif")
+# Gradio ships the first, and the others are the system's.
+_FONTS = (gr.themes.LocalFont("IBM Plex Sans"), "PingFang SC", "Microsoft YaHei", "Noto Sans CJK SC", "sans-serif")
 
 
 def launch(
@@ -30,8 +31,7 @@ def launch(
         raise UserError("Give the demo a list of one or more models.")
     classifiers: dict[str, Classifier] = {}
     for model in models:
-        name = free_name(public_name(Path(model).expanduser() if str(model).startswith("~") else model), classifiers)
-        classifiers[name] = load(model, revision, device)
+        classifiers[free_name(public_name(model), classifiers)] = load(model, revision, device)
     page = start(classifiers, port, host)
     print(f"The demo is at {page.local_url} until you press Ctrl-C.", flush=True)
     page.block_thread()
@@ -40,7 +40,7 @@ def launch(
 def start(classifiers: Classifiers, port: int | None = None, host: str | None = LOOPBACK) -> gr.Blocks:
     """Serve in the background, until the page's `close()`."""
     page = build_page(classifiers)
-    theme = gr.themes.Default(primary_hue="indigo", neutral_hue="slate", font=_SYSTEM_FONTS, font_mono=["monospace"])
+    theme = gr.themes.Default(primary_hue="indigo", neutral_hue="slate", font=_FONTS)
     try:
         # Gradio would take several of these from the environment, so each is spelt out.
         page.launch(
@@ -54,7 +54,7 @@ def start(classifiers: Classifiers, port: int | None = None, host: str | None = 
             ssr_mode=False,
             footer_links=["api", "settings"],
             i18n=translated,
-            theme=theme.set(body_text_color_subdued="*neutral_500"),
+            theme=theme.set(body_text_color_subdued="*neutral_500", block_radius="*radius_lg"),
             css_paths=Path(__file__).with_name("style.css"),
             prevent_thread_lock=True,
             quiet=True,

@@ -3,9 +3,13 @@
 import gradio as gr
 from markupsafe import Markup
 
+# The keys share a namespace with Gradio's own, which has `file`, `upload` and `common`, among others.
 _PHRASES = {
     "title": ("Review classifier", "评论分类器"),
-    "subtitle": ("See how a model labels a review, and which words decide it.", "看看模型如何判断一条评论，以及哪些词起了作用。"),
+    "subtitle": (
+        "See how a model labels a review, and which words decide it.",
+        "看看模型如何判断一条评论，以及哪些词起了作用。",
+    ),
     "review_tab": ("One review", "单条评论"),
     "file_tab": ("A file", "批量文件"),
     "model_tab": ("The model", "模型表现"),
@@ -17,9 +21,9 @@ _PHRASES = {
     "too_long": ("That review is over the limit of {:,} characters.", "评论超过了 {:,} 个字符的上限。"),
     "towards": ("for {}", "支持“{}”"),
     "against": ("against {}", "反对“{}”"),
-    "shading": ("The darker a word, the more the score moves without it.", "颜色越深，删去该词后得分变化越大。"),
+    "shading": ("A stronger colour means that the word matters more.", "颜色越浓，该词的影响越大。"),
     # A file
-    "file": ("File of reviews", "评论文件"),
+    "reviews_file": ("File of reviews", "评论文件"),
     "model": ("Model", "模型"),
     "options": ("Options", "选项"),
     "text_column": ("Column of the reviews (detected if empty)", "评论所在的列（留空则自动识别）"),
@@ -32,7 +36,7 @@ _PHRASES = {
     ),
     "file_refused": ("This file cannot be labelled.", "无法标注这个文件。"),
     "shares": ("Labels of {:,} reviews", "{:,} 条评论的标签分布"),
-    "blanks": ("Rows left blank: {:,}", "留空的行：{:,}"),
+    "blanks": ("Left blank ", "留空的行："),
     "drivers": ("Words that drive each label", "影响各标签的词"),
     "drivers_note": ("From the first {:,} characters of {:,} of the reviews.", "取自 {1:,} 条评论的前 {0:,} 个字符。"),
     "doubtful": ("Least certain reviews", "最没把握的评论"),
@@ -42,7 +46,10 @@ _PHRASES = {
     "agreement with the teacher": ("Agreement with the teacher", "与教师模型的一致率"),
     "macro_f1": ("Macro-F1", "宏平均 F1"),
     "baseline": ("Linear baseline", "线性基线"),
-    "test": ("On {:,} test reviews. 95% interval: {:.1%} to {:.1%}.", "基于 {:,} 条测试集评论。95% 置信区间：{:.1%} 至 {:.1%}。"),
+    "test": (
+        "On {:,} test reviews. 95% interval: {:.1%} to {:.1%}.",
+        "基于 {:,} 条测试集评论。95% 置信区间：{:.1%} 至 {:.1%}。",
+    ),
     "validation": (
         "On {:,} validation reviews, which also tuned the model. 95% interval: {:.1%} to {:.1%}.",
         "基于 {:,} 条验证集评论（也用于调整模型）。95% 置信区间：{:.1%} 至 {:.1%}。",
@@ -51,7 +58,7 @@ _PHRASES = {
     "precision": ("Precision", "精确率"),
     "recall": ("Recall", "召回率"),
     "reviews": ("Reviews", "评论数"),
-}  # fmt: skip
+}
 
 # Model-written, and from no corpus.
 EXAMPLES = {
