@@ -78,8 +78,8 @@ def headline_reports(record: dict[str, Any]) -> tuple[Report, Report]:
 def card_for_repo(card_text: str, repo_id: str, license: str | None) -> ModelCard:
     """The card, with whatever its owner has edited, and with the repo's id in the usage snippet."""
     card = ModelCard(_MODEL_ID_LINE.sub(f'model_id = "{repo_id}"', card_text))
-    card.data.model_name = repo_id.split("/")[-1]
-    card.data.license = license or card.data.license
+    card.data["model_name"] = repo_id.split("/")[-1]
+    card.data["license"] = license or card.data["license"]
     return card
 
 

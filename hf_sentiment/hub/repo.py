@@ -39,7 +39,7 @@ class Repo:
     def check(self, overwrite: bool) -> None:
         """Refuse an existing repository of the other visibility, or one that holds files."""
         try:
-            info = self.api.repo_info(self.id, repo_type=self.kind)
+            info = self.api.space_info(self.id) if self.kind == "space" else self.api.model_info(self.id)
         except RepositoryNotFoundError:
             return
         self.existed = True

@@ -12,9 +12,9 @@ _SOURCE_SUFFIXES = (".py", ".jinja", ".css")
 def space_files(model_id: str, zero_gpu: bool) -> dict[str, Path | bytes]:
     """By their paths in the Space."""
     card = SpaceCard((_SHELL / "README.md").read_text(encoding="utf-8"))
-    card.data.title, card.data.models = model_id.split("/")[-1], [model_id]
-    card.data.app_file = "zero_gpu.py" if zero_gpu else "app.py"
-    shell = {name: _SHELL / name for name in ("app.py", card.data.app_file, "requirements.txt")}
+    card.data["title"], card.data["models"] = model_id.split("/")[-1], [model_id]
+    card.data["app_file"] = "zero_gpu.py" if zero_gpu else "app.py"
+    shell = {name: _SHELL / name for name in ("app.py", card.data["app_file"], "requirements.txt")}
     package = {
         path.relative_to(_PACKAGE.parent).as_posix(): path
         for path in sorted(_PACKAGE.rglob("*"))

@@ -74,6 +74,10 @@ def test_no_uploaded_file_holds_a_review_a_phone_number_or_a_path(hub, tiny, enc
     files = {"unlabelled": str(folder / "reviews.csv"), "stop_words": folder / "stop.txt"}
     options = tiny(architecture) | {"epochs": 1} | (files if architecture == "textcnn" else {})
     classifier = hf_sentiment.train(folder / "reviews.csv", output=folder / "model", **options)
+    if architecture == "albert":  # a second run names the first one's folder twice
+        earlier = str(classifier.folder)
+        options = {"from_model": earlier, "teacher": earlier, "epochs": 1, "device": "cpu"}
+        classifier = hf_sentiment.train(folder / "reviews.csv", output=folder / "further", **options)
     for stray in ("notes.py", "mistakes.csv", "tokenizer-notes.json", "checkpoint.pt"):
         (classifier.folder / stray).write_text(phone)
 

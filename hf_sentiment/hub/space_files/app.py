@@ -8,7 +8,7 @@ from hf_sentiment.demo import launch
 
 
 def main(device: str | None = None) -> None:
-    models = SpaceCard.load(Path(__file__).with_name("README.md")).data.models
+    models = SpaceCard.load(Path(__file__).with_name("README.md")).data["models"]
     launch(models, device=device, host=None)  # a Space sets its address in GRADIO_SERVER_NAME
 
 
