@@ -1,6 +1,5 @@
 """A loaded model, and everything that can be done with one."""
 
-import re
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
@@ -21,8 +20,6 @@ from hf_sentiment.text.encoding import TEXTS_IN_MEMORY
 if TYPE_CHECKING:
     from hf_sentiment.data.annotate import Annotated
     from hf_sentiment.evaluation.report import Report
-
-_SURROGATES = re.compile("[\ud800-\udfff]")
 
 
 class Prediction(NamedTuple):
@@ -74,9 +71,10 @@ class Classifier:
         if isinstance(texts, str):
             return self.predict([texts])[0]
         probabilities, labels = self.probabilities(texts), self.labels
+        rows = zip(*probabilities.T.tolist(), strict=True)  # a list for each row would set off the garbage collector
         return [
             Prediction(labels[best], row[best], dict(zip(labels, row, strict=True)))
-            for best, row in zip(probabilities.argmax(1).tolist(), probabilities.tolist(), strict=True)
+            for best, row in zip(probabilities.argmax(1).tolist(), rows, strict=True)
         ]
 
     def explain(self, text: str) -> Explanation:
@@ -139,6 +137,8 @@ def _checked(texts: Iterable[str]) -> list[str]:
             raise UserError(
                 f"Text {index + 1} has {len(text):,} characters, over the limit of {MAX_TEXT_CHARACTERS:,}."
             )
-        if not text.isascii() and _SURROGATES.search(text):  # half an emoji, which the tokenizer would refuse
-            checked[index] = _SURROGATES.sub("\ufffd", text)
+        try:
+            text.encode()
+        except UnicodeEncodeError:  # half an emoji, which the tokenizer would refuse
+            checked[index] = text.encode(errors="replace").decode()
     return checked

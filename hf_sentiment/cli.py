@@ -153,7 +153,7 @@ def predict(
             print(*map(one_line, cells), sep="\t")
 
 
-@command(Destination, Settings, Sizes, ReadOptions, without=("model", "from_model", "resume"))
+@command(Destination, Settings, Sizes, ReadOptions, without=("model", "from_model", "teacher", "resume"))
 def compare(
     data: Data,
     models: Annotated[

@@ -86,6 +86,8 @@ def _file_tab(classifiers: Classifiers) -> None:
             suffix = source.suffix if source.suffix.lower() in WRITERS else ".csv"
             output = Path(scratch, f"{source.stem[:60]}-labelled{suffix}")
             try:
+                if source.stat().st_size > MAX_UPLOAD_MB * 2**20:  # Gradio does not measure a file given by its URL
+                    raise UserError(f"{source.name} is over the limit of {MAX_UPLOAD_MB} MB.")
                 digest = digest_file(classifiers[model], source, output, options, lambda *rows: progress(rows))
             except UserError as error:
                 message = str(error).replace(str(source), source.name).replace(str(output), output.name)

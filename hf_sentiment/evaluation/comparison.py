@@ -49,6 +49,8 @@ def compare(
     own_options = {
         name: _options_for(name, options | {**extra.get(name, {})}) for name in names if name not in BASELINES
     }
+    if settings.teacher or settings.from_model:
+        raise UserError("compare trains every model from the labels alone. Use `train` for --teacher and --from.")
     if seeds < 1:
         raise UserError("--seeds must be at least 1.")
 

@@ -2,11 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 from tokenizers import Tokenizer
 
-from hf_sentiment.text.encoding import encode_words
+from hf_sentiment.text.encoding import WordEncoder
 from hf_sentiment.text.tokens import Tokens, batches_within
 
 # Tokens in one batch on a CPU. Small batches stay in the cache and waste little on padding.
@@ -24,7 +25,11 @@ class Backend(ABC):
         """The logits of some rows of similar length."""
 
     def encode(self, texts: Sequence[str]) -> Tokens:
-        return (Tokens.encode if self.is_transformer else encode_words)(self.tokenizer, texts)
+        return Tokens.encode(self.tokenizer, texts) if self.is_transformer else self._word_encoder(texts)
+
+    @cached_property
+    def _word_encoder(self) -> WordEncoder:
+        return WordEncoder(self.tokenizer)
 
     def logits(self, tokens: Tokens) -> np.ndarray:
         logits = np.empty((len(tokens), len(self.labels)), np.float32)

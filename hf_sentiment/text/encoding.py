@@ -1,48 +1,70 @@
-"""Tokenising many texts for a word-vector model, by tokenising each distinct word only once."""
+"""Tokenising many texts for a word-vector model, by asking the tokenizer about each distinct piece only once."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 from tokenizers import Tokenizer
 
+from hf_sentiment.text.lexicon import Lexicon, spell
 from hf_sentiment.text.tokens import Tokens
 
 PAD, UNKNOWN, END = SPECIAL_TOKENS = ("[PAD]", "[UNK]", "[END]")
+TEXTS_IN_MEMORY = 16_384
 
-TEXTS_IN_MEMORY = 32_768
-_FEWEST_TEXTS = 64  # fewer repeat too few words to gain
+_FEWEST_TEXTS = 512  # fewer repeat too little to gain
+_UNKNOWN_ID, _END_ID = SPECIAL_TOKENS.index(UNKNOWN), SPECIAL_TOKENS.index(END)
 
 
-def encode_words(tokenizer: Tokenizer, texts: Sequence[str]) -> Tokens:
-    """The same as `Tokens.encode`, and several times faster on English.
+class WordEncoder:
+    """Gives the tokenizer's own ids, several times faster.
 
-    No rule of the normaliser and no word of the vocabulary reaches over a space that an ASCII letter follows.
-    So texts can be cut there, and the pieces' tokens joined again.
+    No rule of the normaliser reaches over a space that an ASCII letter follows, or over the edge of a Chinese
+    character. So texts can be cut there, into pieces that mostly repeat, and the pieces' tokens joined again.
     """
-    if len(texts) < _FEWEST_TEXTS:
-        return Tokens.encode(tokenizer, texts)
-    if len(texts) > TEXTS_IN_MEMORY:
+
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        self.tokenizer = tokenizer
+
+    @cached_property
+    def lexicon(self) -> Lexicon:
+        return Lexicon(self.tokenizer)
+
+    def __call__(self, texts: Sequence[str]) -> Tokens:
         starts = range(0, len(texts), TEXTS_IN_MEMORY)
-        return Tokens.join([encode_words(tokenizer, texts[start : start + TEXTS_IN_MEMORY]) for start in starts])
+        return Tokens.join([self._encode(texts[start : start + TEXTS_IN_MEMORY]) for start in starts])
+
+    def _encode(self, texts: Sequence[str]) -> Tokens:
+        if len(texts) < _FEWEST_TEXTS:
+            return Tokens.encode(self.tokenizer, texts)
+        distinct, pieces, last_pieces = _cut(texts)
+        if UNKNOWN in "".join(distinct):  # typed out, it is the one unknown token that does not merge
+            return Tokens.encode(self.tokenizer, texts)
+        spelled = spell(Tokens.encode(self.tokenizer, distinct, special_tokens=False), self.lexicon.spellings).take(
+            pieces
+        )
+        ends = spelled.lengths.cumsum()[last_pieces]
+        ids, stays = self.lexicon.join_words(np.insert(spelled.ids, ends, _END_ID))
+        stays[1:] &= (ids[1:] != _UNKNOWN_ID) | (ids[:-1] != _UNKNOWN_ID)  # a run of unknown words is one token
+        kept = np.flatnonzero(stays)
+        return Tokens(ids.take(kept), np.diff(np.searchsorted(kept, ends + np.arange(len(texts))), prepend=-1))
+
+
+def _cut(texts: Sequence[str]) -> tuple[list[str], np.ndarray, np.ndarray]:
+    """The distinct pieces, the texts as indices into those, and the place of each text's last piece."""
     import pyarrow as pa  # too slow an import for the answer to one text
 
-    end, unknown = SPECIAL_TOKENS.index(END), SPECIAL_TOKENS.index(UNKNOWN)
-    whole = pa.array([text or " " for text in texts], pa.large_string())  # so that every text has a piece
-    text_starts = np.frombuffer(whole.buffers()[1], np.int64)[: len(texts) + 1]
-    content = np.frombuffer(whole.buffers()[2], np.uint8)[: text_starts[-1]]
-    is_cut = np.zeros(len(content) + 1, bool)
+    encoded = [(text or " ").encode() for text in texts]  # so that every text has a piece
+    ends = np.fromiter(map(len, encoded), np.int64, len(encoded)).cumsum()
+    content = np.frombuffer(b"".join(encoded), np.uint8)
+    is_cut = np.ones(len(content) + 1, bool)
     is_cut[1:-1] = (content[:-1] == ord(" ")) & ((content[1:] | 0x20) - ord("a") < 26)
-    is_cut[text_starts] = True
+    chinese = content - 0xE4 < 6  # U+4000 to U+9FFF are three bytes, of which the first is E4 to E9
+    is_cut[:-1] |= chinese
+    is_cut[3:-1] |= chinese[:-3] & (content[3:] - 0xC0 >= 0x20)  # a character of two bytes may be an accent on it
+    is_cut[ends] = True
     cuts = np.flatnonzero(is_cut)
-    pieces = pa.LargeStringArray.from_buffers(len(cuts) - 1, pa.py_buffer(cuts), whole.buffers()[2]).dictionary_encode()
-    distinct = pieces.dictionary.to_pylist()
-    if any(UNKNOWN in piece for piece in distinct):  # typed out, it is the one unknown token that does not merge
-        return Tokens.encode(tokenizer, texts)
-
-    joined = Tokens.encode(tokenizer, distinct, special_tokens=False).take(pieces.indices.to_numpy())
-    text_ends = joined.lengths.cumsum()[np.searchsorted(cuts, text_starts[1:]) - 1]
-    ids = np.insert(joined.ids, text_ends, end)
-    # The tokenizer merges a run of unknown words into one token.
-    merged = np.flatnonzero((ids[1:] == unknown) & (ids[:-1] == unknown)) + 1
-    text_ends += np.arange(len(texts)) + 1
-    return Tokens(np.delete(ids, merged), np.diff(text_ends - np.searchsorted(merged, text_ends), prepend=0))
+    pieces = pa.LargeStringArray.from_buffers(
+        len(cuts) - 1, pa.py_buffer(cuts), pa.py_buffer(content)
+    ).dictionary_encode()
+    return pieces.dictionary.to_pylist(), np.from_dlpack(pieces.indices), np.searchsorted(cuts, ends) - 1

@@ -23,7 +23,8 @@ class Tokens:
 
     @classmethod
     def join(cls, parts: Sequence["Tokens"]) -> "Tokens":
-        parts = parts or [cls.from_lists([])]
+        if len(parts) < 2:
+            return parts[0] if parts else cls.from_lists([])
         return cls(np.concatenate([part.ids for part in parts]), np.concatenate([part.lengths for part in parts]))
 
     @classmethod
@@ -47,10 +48,10 @@ class Tokens:
         shifts = self.starts[rows] - (lengths.cumsum() - lengths)
         return Tokens(self.ids[np.repeat(shifts, lengths) + np.arange(lengths.sum())], lengths)
 
-    def padded(self, rows: np.ndarray, pad_id: int = 0) -> tuple[np.ndarray, np.ndarray]:
-        """`input_ids` and `attention_mask` for these rows."""
+    def padded(self, rows: np.ndarray, pad_id: int = 0, extra: int = 0) -> tuple[np.ndarray, np.ndarray]:
+        """`input_ids` and `attention_mask` for these rows, with `extra` padding after the longest."""
         lengths = self.lengths[rows]
-        steps = np.arange(lengths.max())
+        steps = np.arange(lengths.max() + extra)
         mask = steps < lengths[:, None]
         ids = self.ids.take(self.starts[rows, None] + steps, mode="clip")
         return np.where(mask, ids, pad_id).astype(np.int64), mask.astype(np.int64)
@@ -75,3 +76,11 @@ def batches_within(lengths: np.ndarray, budget: int) -> list[np.ndarray]:
         batches.append(order[start : start + size])
         start += size
     return batches
+
+
+def index_in(values: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """Each value's index in `known`, or -1. Arrow's hash table is several times faster than a binary search."""
+    import pyarrow as pa  # too slow an import for the answer to one text
+    import pyarrow.compute as pc
+
+    return pc.index_in(values, pa.array(known)).fill_null(-1).to_numpy()

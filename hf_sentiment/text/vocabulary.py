@@ -6,12 +6,12 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
-import numpy as np
 import rjieba
 from tokenizers import Tokenizer, models, processors
 from tokenizers.normalizers import Normalizer
 
 from hf_sentiment.text.encoding import END, SPECIAL_TOKENS, UNKNOWN
+from hf_sentiment.text.lexicon import CHINESE_RUN
 from hf_sentiment.text.normalising import WORD_EDGE, word_normaliser
 
 SENTENCE_MARKS = ".!?;。\n"
@@ -24,7 +24,6 @@ MAX_CHINESE_WORD = 4  # longer ones are names, or numbers spelled out
 MAX_SPACED_WORD = 32
 
 _SPACED_WORD = re.compile(f"{WORD_EDGE}[^{WORD_EDGE}]+{WORD_EDGE}")
-_CHINESE_RUN = re.compile("[\u3400-\u9fff]{2,}")
 
 
 def _count_pieces(texts: Iterable[str], normaliser: Normalizer, chinese_words: bool) -> dict[str, int]:
@@ -34,13 +33,14 @@ def _count_pieces(texts: Iterable[str], normaliser: Normalizer, chinese_words: b
     for text in dict.fromkeys(map(normaliser.normalize_str, texts)):
         rest = _SPACED_WORD.sub(WORD_EDGE, text)
         pieces.update({*_SPACED_WORD.findall(text), *rest})
-        if chinese_words and (runs := _CHINESE_RUN.findall(rest)):
+        if chinese_words and (runs := CHINESE_RUN.findall(rest)):
             words.update(set(rjieba.cut(" ".join(runs))))
     del pieces[WORD_EDGE]
     kept = {piece: n for piece, n in pieces.items() if n >= MIN_TEXTS and len(piece) <= MAX_SPACED_WORD}
     kept |= {word: n for word, n in words.items() if n >= MIN_TEXTS_CHINESE_WORD and 1 < len(word) <= MAX_CHINESE_WORD}
     marks = {mark: kept.get(mark, 1) for mark in SENTENCE_MARKS + CLAUSE_MARKS}
-    return marks | dict(sorted(kept.items(), key=lambda item: (-item[1], item[0]))[:MAX_WORDS])
+    # Shorter first, so that a word never gets in without its characters.
+    return marks | dict(sorted(kept.items(), key=lambda item: (-item[1], len(item[0]), item[0]))[:MAX_WORDS])
 
 
 def new_tokenizer(clean: bool = False) -> Tokenizer:
@@ -72,14 +72,3 @@ def word_ids(tokenizer: Tokenizer, words: Iterable[str]) -> list[int | None]:
     """The id of each word that is one token of the vocabulary, however it is cased or written."""
     normalise = tokenizer.normalizer.normalize_str
     return [tokenizer.token_to_id(normalise(word)) for word in words]
-
-
-def spell_tokens(tokenizer: Tokenizer) -> np.ndarray:
-    """Each token's units, as 1 + their ids and padded with 0: a Chinese word's characters, or else the token."""
-    ids = tokenizer.get_vocab()
-    words = {index: token for token, index in ids.items() if _CHINESE_RUN.fullmatch(token) and ids.keys() >= set(token)}
-    spellings = np.zeros((max(ids.values()) + 1, max(map(len, words.values()), default=1)), np.int32)
-    spellings[:, 0] = np.arange(len(spellings)) + 1
-    for index, word in words.items():
-        spellings[index, : len(word)] = [ids[character] + 1 for character in word]
-    return spellings

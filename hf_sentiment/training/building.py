@@ -14,7 +14,7 @@ from hf_sentiment.models import ARCHITECTURES, SentimentConfig, SentimentForSequ
 from hf_sentiment.pretrained import MIRROR_ADVICE, load_tokenizer, loading, position_limit
 from hf_sentiment.progress import Stopwatch
 from hf_sentiment.text import vocabulary
-from hf_sentiment.text.encoding import END, PAD, UNKNOWN, encode_words
+from hf_sentiment.text.encoding import END, PAD, UNKNOWN, WordEncoder
 from hf_sentiment.text.normalising import encoder_normaliser
 from hf_sentiment.text.tokens import Tokens
 from hf_sentiment.text.vectors import random_vectors, read_vectors, train_vectors
@@ -49,7 +49,7 @@ def _from_word_vectors(settings: Settings, fields: dict[str, Any], texts: list[s
     with watch("vocabulary"):
         tokenizer = vocabulary.new_tokenizer(settings.clean)
         tokenizer = vocabulary.learn_words(tokenizer, texts, settings.segmentation == "words")
-        tokens = encode_words(tokenizer, texts)
+        tokens = WordEncoder(tokenizer)(texts)
     marks = vocabulary.SENTENCE_MARKS + (vocabulary.CLAUSE_MARKS if settings.boundaries == "clauses" else "")
     config = SentimentConfig(
         vocab_size=tokenizer.get_vocab_size(),

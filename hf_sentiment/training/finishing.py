@@ -22,7 +22,7 @@ from hf_sentiment.layout import RECORD, SEEN_TEXTS, write_json
 from hf_sentiment.models import SentimentForSequenceClassification
 from hf_sentiment.progress import Stopwatch
 from hf_sentiment.text.tokens import Tokens
-from hf_sentiment.text.vocabulary import spell_tokens
+from hf_sentiment.text.lexicon import spell_tokens
 from hf_sentiment.training.calibration import calibrate, fit_scales
 from hf_sentiment.training.loop import State
 from hf_sentiment.training.material import Material

@@ -3,15 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 import torch
 from scipy import sparse
 
 from hf_sentiment.evaluation.linear import LinearModel, fit_nbsvm
 from hf_sentiment.models import SentimentConfig, SentimentForSequenceClassification
 from hf_sentiment.models.ngrams import NgramShortcut, ngram_keys
-from hf_sentiment.text.tokens import Tokens
+from hf_sentiment.text.tokens import Tokens, index_in
 from hf_sentiment.training.calibration import calibrated_loss
 
 COSTS = (0.3, 1.0, 3.0)
@@ -90,7 +88,7 @@ def install_shortcut(model: SentimentForSequenceClassification, fitted: NgramMod
 
 def _features(found: Tokens, keys: np.ndarray) -> sparse.csr_array:
     """[texts, keys]: where a text holds an n-gram, a value that shrinks with the root of how many it holds."""
-    columns = pc.index_in(found.ids, pa.array(keys)).fill_null(-1).to_numpy()
+    columns = index_in(found.ids, keys)
     known = columns >= 0
     row_ends = np.append(0, known.cumsum(dtype=np.int32))[np.append(0, found.lengths.cumsum())].astype(np.int32)
     counts = np.diff(row_ends)

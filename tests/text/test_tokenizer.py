@@ -1,9 +1,11 @@
 import numpy as np
+import pandas
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from support import SHARED, needs_shared
 
-from hf_sentiment.text.encoding import encode_words
+from hf_sentiment.text.encoding import WordEncoder
 from hf_sentiment.text.tokens import Tokens, batches_within
 from hf_sentiment.text.vocabulary import learn_words, new_tokenizer
 
@@ -75,14 +77,48 @@ FRAGMENTS = [
     "\n",
     "\r",
 ]
-FRAGMENTS += ["房", "間", "哈", "哈哈", "😀", "\u0301", "\u200c", "[END]", "[PAD]", "é", "▁"]
+FRAGMENTS += [
+    "房",
+    "間",
+    "哈",
+    "哈哈",
+    "房间",
+    "干",
+    "净",
+    "乾",
+    "目的",
+    "是",
+    "出",
+    "差",
+    "龘",
+    "㈱",
+    "⽬",
+    "䷀",
+    "\ufe0f",
+    "，",
+    "😀",
+    "\u0301",
+    "\u200c",
+    "[END]",
+    "[PAD]",
+    "é",
+    "▁",
+]
 
 
 @settings(derandomize=True, max_examples=25, deadline=None, database=None)
 @given(st.randoms(use_true_random=True), st.text(max_size=20) | st.just("[UNK] zz"))
-def test_tokenising_by_distinct_words_gives_the_tokenizers_ids(tokenizer, random, extra):
-    texts = [extra, *("".join(random.choices(FRAGMENTS, k=random.randrange(14))) for _ in range(300))]
-    assert list(encode_words(tokenizer, texts)) == [row.ids for row in tokenizer.encode_batch(texts)]
+def test_tokenising_by_distinct_pieces_gives_the_tokenizers_ids(tokenizer, random, extra):
+    texts = [extra, *("".join(random.choices(FRAGMENTS, k=random.randrange(14))) for _ in range(600))]
+    assert list(WordEncoder(tokenizer)(texts)) == [row.ids for row in tokenizer.encode_batch(texts)]
+
+
+@needs_shared
+@pytest.mark.parametrize(("corpus", "clean"), [("shopping", False), ("movie", True), ("rt", False)])
+def test_tokenising_by_distinct_pieces_gives_the_tokenizers_ids_on_real_reviews(corpus, clean):
+    texts = pandas.read_parquet(SHARED / "corpora" / corpus / "train.parquet").text[:5000].tolist()
+    tokenizer = learn_words(new_tokenizer(clean), texts[::2])
+    assert list(WordEncoder(tokenizer)(texts)) == [row.ids for row in tokenizer.encode_batch_fast(texts)]
 
 
 def test_one_huge_review_does_not_inflate_a_batch():

@@ -1,0 +1,22 @@
+"""Models that a release saved must open in every later one. Add a folder for a new format; never change these."""
+
+from pathlib import Path
+
+import pytest
+
+import hf_sentiment
+from hf_sentiment.layout import read_json
+from hf_sentiment.models.configuration_sentiment import FORMAT_VERSION
+
+SAVED = Path(__file__).with_name("saved")
+
+
+@pytest.mark.parametrize("folder", sorted(SAVED.glob("*/*")), ids=lambda folder: f"{folder.parent.name}-{folder.name}")
+def test_a_saved_model_keeps_its_scores(folder):
+    classifier = hf_sentiment.load(folder)
+    for case in read_json(folder / "expected.json"):
+        assert classifier.predict(case["text"]).scores == pytest.approx(case["scores"], abs=1e-4)
+
+
+def test_every_format_has_saved_models():
+    assert {folder.name for folder in SAVED.iterdir()} == {f"format-{n + 1}" for n in range(FORMAT_VERSION)}
