@@ -59,7 +59,7 @@ class Classifier:
 
     def probabilities(self, texts: Iterable[str]) -> np.ndarray:
         """[texts, labels], with the columns in the order of `labels`."""
-        texts = _checked(texts)
+        texts = _checked([texts] if isinstance(texts, str) else texts)
         chunks = (texts[start : start + TEXTS_IN_MEMORY] for start in range(0, len(texts) or 1, TEXTS_IN_MEMORY))
         return softmax(np.concatenate([self.backend.logits(self.backend.encode(chunk)) for chunk in chunks]))
 

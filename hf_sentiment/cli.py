@@ -83,13 +83,12 @@ def inspect(data: Data, as_json: AsJson = False, **options: Any) -> None:
 @command(Destination, Settings, Sizes, ReadOptions)
 def train(data: Data, **options: Any) -> None:
     """Train a classifier, save it, and report on the test split."""
-    from hf_sentiment.evaluation.report import Report
+    from hf_sentiment.hub.card import headline_reports
 
     record = hf_sentiment.train(data, **options).record
     if record and _is_first_process():
-        split = "test" if "test" in record["reports"] else "validation"
-        baseline = Report(**record["baseline"][split])
-        print(Report(**record["reports"][split]))
+        report, baseline = headline_reports(record)
+        print(report)
         print(
             f"\nA linear n-gram baseline: {baseline.measure} {baseline.accuracy:.1%}, macro-F1 {baseline.macro_f1:.1%}."
         )

@@ -3,7 +3,7 @@
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -42,8 +42,15 @@ def claim(output: Path, overwrite: bool) -> Iterator[Path]:
         finished = True
     finally:
         lock.release()
-        if not (work / "previous").exists() and (finished or not any(work.glob("keep-*"))):
-            shutil.rmtree(work, ignore_errors=True)
+        if not (work / "previous").exists() and (finished or not is_interrupted(work)):
+            with suppress(OSError):
+                clear(work)  # the manifest goes last, so that whatever stays is still known as ours
+                shutil.rmtree(work)
+
+
+def is_interrupted(work: Path) -> bool:
+    """Whether it holds work that a resumed run would be spared."""
+    return any(work.glob("keep-*"))
 
 
 def clear(work: Path) -> None:
@@ -90,7 +97,7 @@ def _check_replaceable(output: Path, overwrite: bool) -> None:
         return
     if not output.is_dir() or (any(output.iterdir()) and not (output / MANIFEST).exists()):
         raise UserError(f"{output} already exists, and we did not write it. Choose another --output.")
-    if output.is_mount() or Path.cwd().is_relative_to(output):
+    if os.path.ismount(output) or Path.cwd().is_relative_to(output):
         raise UserError(f"{output} is a mount point or holds the current folder. Give --output a folder inside it.")
     if not os.access(output, os.W_OK):
         raise UserError(f"{output} is read-only. Choose another --output.")

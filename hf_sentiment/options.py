@@ -32,6 +32,11 @@ def check_limits(settings: Any) -> None:
 
 def distribute(keywords: dict[str, Any], *groups: type) -> list[Any]:
     """Build one of each dataclass in `groups` from a single set of keyword arguments."""
+    # A sweep's NumPy numbers could not be saved as JSON.
+    keywords = {
+        name: value.item() if type(value).__module__ == "numpy" and not value.ndim else value
+        for name, value in keywords.items()
+    }
     names = [{setting.name for setting in fields(group)} for group in groups]
     known = set().union(*names)
     for name in keywords.keys() - known:

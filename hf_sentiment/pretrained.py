@@ -1,7 +1,9 @@
 """Fetching other people's models from a folder or the Hub, with failures turned into advice."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
@@ -9,13 +11,16 @@ from hf_sentiment.errors import UserError, first_line
 
 MIRROR_ADVICE = "If huggingface.co is out of reach, set HF_ENDPOINT to a mirror."
 
+_HUB_ID = re.compile(r"\w[\w.-]*/[\w.-]+")
+
 
 def public_name(source: object) -> str:
     """A name that may be published: a Hub id whole, and of a local path only its last part."""
     if not isinstance(source, str | Path):
         return type(source).__name__
     path = Path(source).expanduser()
-    return path.resolve().name if path.exists() else str(source)
+    is_hub_id = isinstance(source, str) and _HUB_ID.fullmatch(source) and not path.exists()
+    return str(source) if is_hub_id else path.resolve().name
 
 
 @contextmanager
@@ -56,8 +61,19 @@ def load_tokenizer(source: str | Path, revision: str | None = None) -> Any:
     return tokenizer
 
 
+def own_copy(tokenizer: Any) -> Any:
+    """Its `tokenizers.Tokenizer`, which pads and cuts nothing, and which threads can share. None for a Python one."""
+    if not hasattr(tokenizer, "backend_tokenizer"):
+        return None
+    copy = deepcopy(tokenizer.backend_tokenizer)
+    copy.no_padding()
+    copy.no_truncation()
+    return copy
+
+
 def position_limit(config: Any, tokenizer: Any) -> int:
     """The most tokens that a transformer reads at once."""
     # RoBERTa's family counts positions from after the padding id.
     reserved = 2 if "roberta" in config.model_type or config.model_type in ("camembert", "mpnet") else 0
-    return min(getattr(config, "max_position_embeddings", 512) - reserved, tokenizer.model_max_length)
+    positions = getattr(config, "max_position_embeddings", 0)  # XLNet, which has no limit, gives -1
+    return min((positions if positions > 0 else 512) - reserved, tokenizer.model_max_length)

@@ -21,11 +21,9 @@ def tiny(encoder):
         if architecture.startswith("albert"):
             rates = {"encoder_learning_rate": 1e-2, "learning_rate": 1e-2}
             return TINY | rates | {"model": architecture, "encoder": str(encoder), "epochs": 8}
-        return (
-            TINY
-            | {"model": architecture, "embedding_size": 32, "epochs": 6}
-            | {"learning_rate": 2e-2, "adversarial": 0.05}
-        )
+        epochs = 16 if architecture in ("lstm", "bilstm") else 6  # a final state is slow to learn to remember
+        recipe = {"epochs": epochs, "learning_rate": 2e-2, "adversarial": 0.05}
+        return TINY | recipe | {"model": architecture, "embedding_size": 32}
 
     return options
 

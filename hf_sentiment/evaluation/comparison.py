@@ -60,9 +60,11 @@ def compare(
     scored = "test" if settings.test and "test" in splits else "validation"
     imbalanced = recipe.is_imbalanced(np.bincount(rows["train"][1]))
     results = _Results.open(Path(output).expanduser(), to.overwrite)
-    results.check("baselines", {"the data": digest(*splits.values()), "the scored split": scored})
+    results.check("data", {"the data": digest(*splits.values()), "the scored split": scored}, binds="*")
     for name, own in own_options.items():
-        results.check(name, describe(*distribute(own, ReadOptions, Settings, Sizes, Destination)[1:3]))
+        results.check(
+            name, describe(*distribute(own, ReadOptions, Settings, Sizes, Destination)[1:3]), f"{name}-seed-*"
+        )
 
     def run_baseline(name: str) -> Run:
         started = time.perf_counter()
@@ -82,7 +84,9 @@ def compare(
         saving = {"output": folder, "resume": not to.overwrite, "overwrite": True}
         classifier = train(data, **own_options[name] | seeding | saving)
         record = read_json(folder / RECORD)
-        seconds = sum(seconds for stage, seconds in record["seconds"].items() if stage != "scoring")
+        # Not word2vec, which the models share. The epochs' own times also count those before an interruption.
+        seconds = sum(record["seconds"].get(stage, 0) for stage in ("vocabulary", "encoding", "n-grams"))
+        seconds += sum(epoch["seconds"] for epoch in record["history"])
         size = sum((folder / file).stat().st_size for file in ("model.safetensors", "tokenizer.json"))
         return _timed_run(
             classifier.probabilities, rows[scored][0], record["reports"], seconds, size, record["history"]
@@ -120,15 +124,15 @@ class _Results:
         if folder.exists() and (not folder.is_dir() or any(folder.iterdir())) and not (folder / _RESULTS).is_dir():
             raise UserError(f"{folder} already exists, and holds no comparison. Choose another --output.")
         (folder / _RESULTS).mkdir(parents=True, exist_ok=True)
-        for kind in ("run", "settings") if overwrite else ():
-            for file in (folder / _RESULTS).glob(f"*.{kind}.json"):
+        if overwrite:
+            for file in (folder / _RESULTS).glob("*.run.json"):
                 file.unlink()
         return cls(folder)
 
-    def check(self, name: str, description: dict[str, str]) -> None:
-        """Refuse to set earlier runs beside new ones that are not of the same data and settings."""
+    def check(self, name: str, description: dict[str, str], binds: str) -> None:
+        """Refuse to set new runs beside finished ones, named like `binds`, of other data or settings."""
         path = self.folder / _RESULTS / f"{name}.settings.json"
-        if not path.exists():
+        if not any(path.parent.glob(f"{binds}.run.json")):
             write_json(path, description)
         elif change := first_change(read_json(path), description):
             raise UserError(f"{self.folder} holds another comparison: {change}. Add --overwrite, or change --output.")

@@ -18,7 +18,6 @@ from hf_sentiment.evaluation.report import Report
 from hf_sentiment.inference.files import PREDICTION_COLUMNS, prediction_columns
 from hf_sentiment.layout import SEEN_TEXTS
 from hf_sentiment.progress import Progress
-from hf_sentiment.text.encoding import TEXTS_IN_MEMORY
 
 if TYPE_CHECKING:
     from hf_sentiment.classifier import Classifier
@@ -34,7 +33,7 @@ def label_ids(rows: pa.Table, labels: Sequence[str]) -> np.ndarray:
 
 def score_texts(classifier: "Classifier", texts: pa.ChunkedArray, title: str = "Scoring") -> np.ndarray:
     """`classifier.probabilities` with a progress bar, and with only a part of the texts as Python strings."""
-    step = 256 if classifier.backend.is_transformer else TEXTS_IN_MEMORY
+    step = classifier.backend.texts_per_step
     order = np.argsort(pc.binary_length(texts).to_numpy(), kind="stable")  # so that each part pads little
     parts = [order[start : start + step] for start in range(0, len(order), step)]
     probabilities = np.empty((len(texts), len(classifier.labels)))

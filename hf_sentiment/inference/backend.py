@@ -1,13 +1,13 @@
 """What a Classifier needs of a model, whichever library runs it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 import numpy as np
 from tokenizers import Tokenizer
 
-from hf_sentiment.text.encoding import WordEncoder
+from hf_sentiment.text.encoding import TEXTS_IN_MEMORY, WordEncoder
 from hf_sentiment.text.tokens import Tokens, batches_within
 
 # Tokens in one batch on a CPU. Small batches stay in the cache and waste little on padding.
@@ -19,6 +19,11 @@ class Backend(ABC):
     tokenizer: Tokenizer
     is_transformer: bool
     budget: int
+
+    @property
+    def texts_per_step(self) -> int:
+        """Enough to batch well, and few enough to keep a progress bar moving."""
+        return 256 if self.is_transformer else TEXTS_IN_MEMORY
 
     @abstractmethod
     def batch_logits(self, tokens: Tokens, rows: np.ndarray) -> np.ndarray:
@@ -32,9 +37,12 @@ class Backend(ABC):
         return WordEncoder(self.tokenizer)
 
     def logits(self, tokens: Tokens) -> np.ndarray:
+        return self.in_batches(self.batch_logits, tokens)
+
+    def in_batches(self, score: Callable[[Tokens, np.ndarray], np.ndarray], tokens: Tokens) -> np.ndarray:
         logits = np.empty((len(tokens), len(self.labels)), np.float32)
         for rows in batches_within(tokens.lengths, self.budget):
-            logits[rows] = self.batch_logits(tokens, rows)
+            logits[rows] = score(tokens, rows)
         return logits
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from hf_sentiment.errors import UserError
 from hf_sentiment.inference.backend import Backend, softmax
 from hf_sentiment.text.tokens import Tokens
 
@@ -47,6 +48,10 @@ class Explanation:
 
 
 def explain(backend: Backend, text: str) -> Explanation:
+    if backend.tokenizer is None:
+        raise UserError(
+            "This model's tokenizer does not say where its tokens lie in a text, so it cannot be explained."
+        )
     encoding = backend.tokenizer.encode(text)
     ids = np.array(encoding.ids, np.int32)
     words = _words(text, encoding, by_word_id=backend.is_transformer)

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 
 from hf_sentiment.errors import UserError
-from hf_sentiment.folders import claim, clear, publish
+from hf_sentiment.folders import claim, clear, is_interrupted, publish
 from hf_sentiment.inference.backend import softmax
 from hf_sentiment.inference.onnx_backend import OnnxBackend
 from hf_sentiment.layout import ONNX_MODEL, RECORD
@@ -42,6 +42,8 @@ def export(classifier: "Classifier", output: Path, overwrite: bool) -> Path:
     traced = classifier.backend.encode(["Fine. 很好，不错！ Not bad, really.", "ok"]).padded(np.arange(2))
     axes = {0: "batch", 1: "length"}
     with claim(output, overwrite) as work:
+        if is_interrupted(work):
+            raise UserError(f"{work} holds an interrupted training run. Choose another --output.")
         clear(work)
         (folder := work / "finished").mkdir()
         # The dynamo exporter fails on a process's second LSTM. Tracing warns of every size that it reads.

@@ -32,7 +32,7 @@ def predict_file(
     def annotate(texts: list[str]) -> dict[str, Any]:
         probabilities, explanations = [], []
         # A chunk of the file can take a transformer an hour, so the bar also moves within it.
-        step = 256 if explain or classifier.backend.is_transformer else len(texts)
+        step = 1 if explain else classifier.backend.texts_per_step
         for start in range(0, len(texts), step):
             part = texts[start : start + step]
             probabilities.append(classifier.probabilities(part))

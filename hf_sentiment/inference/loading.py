@@ -21,10 +21,10 @@ def open_model(source: str | Path, revision: str | None, device: str | None) -> 
 
         with loading(f"the model {source}", damaged):
             return OnnxBackend(folder), folder.resolve()
-    from hf_sentiment.inference.torch_backend import TorchBackend
+    from hf_sentiment.inference.torch_backend import open_torch_model
 
     with loading(f"the model {source}", damaged):
-        return TorchBackend(folder, None, device), folder.resolve()
+        return open_torch_model(folder, None, device), folder.resolve()
 
 
 def _open_from_hub(repo_id: str, revision: str | None, device: str | None) -> tuple[Backend, Path]:
@@ -35,7 +35,7 @@ def _open_from_hub(repo_id: str, revision: str | None, device: str | None) -> tu
         config = Path(hf_hub_download(repo_id, "config.json", revision=revision))
         if read_json(config).get("model_type") == MODEL_TYPE:
             return open_model(snapshot_download(repo_id, revision=revision), None, device)
-        from hf_sentiment.inference.torch_backend import TorchBackend
+        from hf_sentiment.inference.torch_backend import open_torch_model
 
         # Other repositories hold their weights in several formats, of which transformers fetches one.
-        return TorchBackend(repo_id, revision, device), config.parent
+        return open_torch_model(repo_id, revision, device), config.parent

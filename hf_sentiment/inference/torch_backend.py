@@ -1,18 +1,18 @@
 """Running a transformers text classifier, ours or any other."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from tokenizers import Tokenizer
 from transformers import AutoModelForSequenceClassification
 
 from hf_sentiment.errors import UserError
 from hf_sentiment.inference.backend import CPU_BUDGETS, Backend
 from hf_sentiment.inference.folded import shortcut_logits, textcnn_logits
 from hf_sentiment.models import SentimentForSequenceClassification
-from hf_sentiment.pretrained import load_tokenizer, position_limit, quiet_transformers
+from hf_sentiment.pretrained import load_tokenizer, own_copy, position_limit, quiet_transformers
 from hf_sentiment.text.tokens import Tokens
 
 _ACCELERATOR_FACTOR = 8
@@ -43,55 +43,67 @@ def as_read_by(model: SentimentForSequenceClassification, tokens: Tokens) -> Tok
     return tokens.transform(select)
 
 
-class TorchBackend(Backend):
-    @quiet_transformers()
-    def __init__(self, source: str | Path, revision: str | None, device: str | None) -> None:
-        model, report = AutoModelForSequenceClassification.from_pretrained(
-            source, revision=revision, dtype=torch.float32, trust_remote_code=False, output_loading_info=True
+@quiet_transformers()
+def open_torch_model(source: str | Path, revision: str | None, device: str | None) -> "TorchBackend":
+    # Windows cannot replace or delete a file that is mapped into memory.
+    options = {"dtype": torch.float32, "trust_remote_code": False, "output_loading_info": True, "disable_mmap": True}
+    model, report = AutoModelForSequenceClassification.from_pretrained(source, revision=revision, **options)
+    if report["missing_keys"]:
+        raise UserError(
+            f"{source} is not a whole text classifier: it lacks the weights {min(report['missing_keys'])}. "
+            "To train one on a pretrained encoder, use `train --model albert --encoder`."
         )
-        config = model.config
-        if report["missing_keys"]:
-            raise UserError(
-                f"{source} is not a whole text classifier: it lacks the weights {min(report['missing_keys'])}. "
-                "To train one on a pretrained encoder, use `train --model albert --encoder`."
-            )
-        if config.num_labels < 2 or config.problem_type in ("regression", "multi_label_classification"):
-            raise UserError(f"{source} does not choose one label out of several. Use a single-label classifier.")
+    if model.config.num_labels < 2 or model.config.problem_type in ("regression", "multi_label_classification"):
+        raise UserError(f"{source} does not choose one label out of several. Use a single-label classifier.")
+    backend = OwnBackend if isinstance(model, SentimentForSequenceClassification) else ForeignBackend
+    return backend(model.to(best_device() if device in (None, "auto") else device), load_tokenizer(source, revision))
 
-        self.model = model.to(best_device() if device in (None, "auto") else device)
-        self.pretrained_tokenizer = load_tokenizer(source, revision)
-        self.labels = [str(config.id2label[index]) for index in range(config.num_labels)]
+
+class TorchBackend(Backend):
+    def __init__(self, model: Any, tokenizer: Any) -> None:
+        self.model, self.pretrained_tokenizer = model, tokenizer
+        self.labels = [str(model.config.id2label[index]) for index in range(model.config.num_labels)]
         self.is_transformer, self.budget = is_transformer(model), token_budget(model)
-        # A copy that nothing changes later, so threads can share it.
-        self.tokenizer = Tokenizer.from_str(self.pretrained_tokenizer.backend_tokenizer.to_str())
-        self.tokenizer.no_padding()
-        self.tokenizer.no_truncation()
-        if not isinstance(model, SentimentForSequenceClassification):
-            self.tokenizer.enable_truncation(position_limit(config, self.pretrained_tokenizer))
-        self.pad_id = getattr(config, "pad_token_id", None)
-        if self.pad_id is None:
-            self.budget = 1  # with no way to pad, one text at a time
+        self.pad_id = getattr(model.config, "pad_token_id", None)
+        self.tokenizer = own_copy(tokenizer)
 
+    @torch.inference_mode()
+    def batch_logits(self, tokens: Tokens, rows: np.ndarray) -> np.ndarray:
+        ids, mask = (torch.from_numpy(array).to(self.model.device) for array in tokens.padded(rows, self.pad_id or 0))
+        return self.model(input_ids=ids, attention_mask=mask).logits.cpu().numpy()
+
+
+class ForeignBackend(TorchBackend):
+    """Somebody else's classifier, which reads a review only up to its limit."""
+
+    def __init__(self, model: Any, tokenizer: Any) -> None:
+        super().__init__(model, tokenizer)
+        self.limit = position_limit(model.config, tokenizer)
+        if self.tokenizer:
+            self.tokenizer.enable_truncation(self.limit)
+        if self.pad_id is None or tokenizer.padding_side == "left":
+            self.budget = 1  # one text at a time needs no padding
+
+    def encode(self, texts: Sequence[str]) -> Tokens:
+        if self.tokenizer:
+            return super().encode(texts)
+        encode = self.pretrained_tokenizer.encode
+        return Tokens.from_lists([encode(text, truncation=True, max_length=self.limit) for text in texts])
+
+
+class OwnBackend(TorchBackend):
     @torch.inference_mode()
     def logits(self, tokens: Tokens) -> np.ndarray:
         model = self.model
-        if not self.takes_fast_paths or not len(tokens):
+        if self.is_transformer or model.device.type != "cpu" or not len(tokens):
             return super().logits(tokens)
         tokens = as_read_by(model, tokens)
-        folds = model.config.architecture == "textcnn" and model.config.pooling_bins == 1
-        logits = textcnn_logits(model, tokens) if folds else super().logits(tokens)
+        if model.config.architecture == "textcnn" and model.config.pooling_bins == 1:
+            logits = textcnn_logits(model, tokens)
+        else:
+            logits = self.in_batches(self._network_logits, tokens)
         return logits if model.shortcut is None else logits + shortcut_logits(model.shortcut, tokens)
 
-    def batch_logits(self, tokens: Tokens, rows: np.ndarray) -> np.ndarray:
-        ids, mask = (torch.from_numpy(array).to(self.device) for array in tokens.padded(rows, self.pad_id or 0))
-        if self.takes_fast_paths:  # the network alone: `logits` selects the tokens and adds the shortcut
-            return self.model.classify(*self.model.encoder(ids, mask > 0)).numpy()
-        return self.model(input_ids=ids, attention_mask=mask).logits.cpu().numpy()
-
-    @property
-    def device(self) -> torch.device:
-        return self.model.device
-
-    @property
-    def takes_fast_paths(self) -> bool:
-        return not self.is_transformer and self.device.type == "cpu"
+    def _network_logits(self, tokens: Tokens, rows: np.ndarray) -> np.ndarray:
+        ids, mask = map(torch.from_numpy, tokens.padded(rows))
+        return self.model.classify(*self.model.encoder(ids, mask > 0)).numpy()

@@ -61,7 +61,9 @@ def _cut(texts: Sequence[str]) -> tuple[list[str], np.ndarray, np.ndarray]:
     is_cut[1:-1] = (content[:-1] == ord(" ")) & ((content[1:] | 0x20) - ord("a") < 26)
     chinese = content - 0xE4 < 6  # U+4000 to U+9FFF are three bytes, of which the first is E4 to E9
     is_cut[:-1] |= chinese
-    is_cut[3:-1] |= chinese[:-3] & (content[3:] - 0xC0 >= 0x20)  # a character of two bytes may be an accent on it
+    # After one, only ASCII and Chinese punctuation are safe. Anything else may be a mark that combines with it.
+    safe = (content[:-1] < 0x80) | (content[:-1] == 0xE3) | ((content[:-1] == 0xEF) & (content[1:] == 0xBC))
+    is_cut[3:-2] |= chinese[:-4] & safe[3:]
     is_cut[ends] = True
     cuts = np.flatnonzero(is_cut)
     pieces = pa.LargeStringArray.from_buffers(

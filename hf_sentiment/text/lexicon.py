@@ -1,4 +1,4 @@
-"""The Chinese words of a vocabulary: how they are spelled, and the tokenizer's cut into them, for many texts at once."""
+"""The Chinese words of a vocabulary: their spellings, and the tokenizer's cut into them for many texts at once."""
 
 import json
 import re

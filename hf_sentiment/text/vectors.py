@@ -16,33 +16,33 @@ VECTOR_STD = 0.25
 _TOKENS_TO_READ = 8_000_000  # a small corpus gets many passes, and a large one few
 _MAX_PASSES = 20
 
-_latest: dict[tuple[object, ...], np.ndarray] = {}
+_latest: dict[object, KeyedVectors] = {}  # every model of a comparison asks for the same vectors
 
 
 def random_vectors(count: int, size: int, seed: int, std: float = VECTOR_STD) -> np.ndarray:
     return np.random.default_rng(seed).standard_normal((count, size), dtype=np.float32) * np.float32(std)
 
 
-def train_vectors(tokens: Tokens, vocab_size: int, size: int, skip_gram: bool, seed: int) -> np.ndarray:
-    """The latest result is remembered, since every model of a comparison asks for the same one."""
-    request = sha256(tokens.ids.data).digest(), sha256(tokens.lengths.data).digest(), vocab_size, size, skip_gram, seed
+def train_vectors(tokens: Tokens, vocab_size: int, size: int, skip_gram: bool, seed: int, whiten: bool) -> np.ndarray:
+    """A vector for each token, random for one that the texts lack."""
+    request = sha256(tokens.ids.data).digest(), sha256(tokens.lengths.data).digest(), size, skip_gram, seed
     if request not in _latest:
         _latest.clear()
-        _latest[request] = _word2vec(tokens, vocab_size, size, skip_gram, seed)
-    return _latest[request].copy()
+        _latest[request] = _word2vec(tokens, size, skip_gram, seed)
+    learned = _latest[request]
+    vectors = random_vectors(vocab_size, size, seed)
+    vectors[learned.index_to_key] = _spread_out(learned.vectors) * VECTOR_STD if whiten else learned.vectors
+    return vectors
 
 
-def _word2vec(tokens: Tokens, vocab_size: int, size: int, skip_gram: bool, seed: int) -> np.ndarray:
+def _word2vec(tokens: Tokens, size: int, skip_gram: bool, seed: int) -> KeyedVectors:
     passes = int(np.clip(round(_TOKENS_TO_READ / len(tokens.ids)), 1, _MAX_PASSES))
     counts = np.bincount(tokens.ids)
     # One worker, because several race, and the same seed would give other vectors.
     word2vec = Word2Vec(vector_size=size, sg=int(skip_gram), min_count=1, seed=seed, workers=1)
     word2vec.build_vocab_from_freq({int(token): int(counts[token]) for token in counts.nonzero()[0]})
     word2vec.train(tokens, total_examples=len(tokens), epochs=passes)
-
-    vectors = random_vectors(vocab_size, size, seed)
-    vectors[word2vec.wv.index_to_key] = _spread_out(word2vec.wv.vectors) * VECTOR_STD
-    return vectors
+    return word2vec.wv
 
 
 def _spread_out(vectors: np.ndarray) -> np.ndarray:

@@ -1,6 +1,7 @@
 """The model and tokenizer that a run starts from: word vectors, a pretrained encoder, or a saved model."""
 
 import logging
+import os
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +10,10 @@ import torch
 from tokenizers import Tokenizer
 from transformers import AutoModel, TokenizersBackend
 
+from hf_sentiment.data.labels import label_key
 from hf_sentiment.errors import UserError
 from hf_sentiment.models import ARCHITECTURES, SentimentConfig, SentimentForSequenceClassification
-from hf_sentiment.pretrained import MIRROR_ADVICE, load_tokenizer, loading, position_limit
+from hf_sentiment.pretrained import MIRROR_ADVICE, load_tokenizer, loading, own_copy, position_limit
 from hf_sentiment.progress import Stopwatch
 from hf_sentiment.text import vocabulary
 from hf_sentiment.text.encoding import END, PAD, UNKNOWN, WordEncoder
@@ -54,11 +56,13 @@ def _from_word_vectors(settings: Settings, fields: dict[str, Any], texts: list[s
     config = SentimentConfig(
         vocab_size=tokenizer.get_vocab_size(),
         sentence_end_ids=[tokenizer.token_to_id(mark) for mark in [*marks, END]],
-        stop_token_ids=_stop_ids(Path(settings.stop_words), tokenizer) if settings.stop_words else [],
+        stop_token_ids=_stop_ids(Path(settings.stop_words).expanduser(), tokenizer) if settings.stop_words else [],
         **fields,
     )
+    if config.design.reads == "sentences":  # stop lists hold punctuation, which these models cut by
+        config.stop_token_ids = tuple(token for token in config.stop_token_ids if token not in config.sentence_end_ids)
     if settings.vectors:
-        vectors, found = read_vectors(Path(settings.vectors), tokenizer, settings.seed)
+        vectors, found = read_vectors(Path(settings.vectors).expanduser(), tokenizer, settings.seed)
         config.embedding_size = vectors.shape[1]
         logger.info("The vector file has %s of the vocabulary's %s words", f"{found:,}", f"{len(vectors):,}")
     elif settings.word2vec == "none":
@@ -67,7 +71,8 @@ def _from_word_vectors(settings: Settings, fields: dict[str, Any], texts: list[s
         logger.info("Training word vectors for %s words", f"{config.vocab_size:,}")
         skip_gram = settings.word2vec == "skip-gram"
         with watch("word2vec"):
-            vectors = train_vectors(tokens, config.vocab_size, config.embedding_size, skip_gram, settings.seed)
+            shape, whiten = (config.vocab_size, config.embedding_size), settings.recipe != "plain"
+            vectors = train_vectors(tokens, *shape, skip_gram, settings.seed, whiten)
     model = Model(config)
     model.get_input_embeddings().weight.data = torch.from_numpy(vectors)
     return model, _word_tokenizer(tokenizer), tokens
@@ -95,12 +100,11 @@ def _stop_ids(path: Path, tokenizer: Tokenizer) -> list[int]:
 def _from_encoder(settings: Settings, fields: dict[str, Any], texts: list[str]) -> Start:
     name = f"the encoder {settings.encoder}"
     with loading(name, ENCODER_ADVICE):
-        own = load_tokenizer(str(settings.encoder))
-        pretrained = AutoModel.from_pretrained(settings.encoder, dtype=torch.float32, trust_remote_code=False)
-    backend = Tokenizer.from_str(own.backend_tokenizer.to_str())
-    backend.no_truncation()
-    backend.no_padding()
-    if len(backend.encode("").ids) != 2 or pretrained.config.is_encoder_decoder:
+        source = os.path.expanduser(str(settings.encoder))  # noqa: PTH111  (a Path would mangle a Hub id on Windows)
+        own = load_tokenizer(source)
+        pretrained = AutoModel.from_pretrained(source, dtype=torch.float32, trust_remote_code=False)
+    backend = own_copy(own)
+    if backend is None or len(backend.encode("").ids) != 2 or pretrained.config.is_encoder_decoder:
         raise UserError(f"{settings.encoder} is not a BERT-like encoder. {ENCODER_ADVICE}")
     # bert-base-chinese keeps case but has no capitals in its vocabulary.
     lowercase = own.unk_token_id in backend.encode("Good WiFi").ids
@@ -147,8 +151,9 @@ def _from_saved(earlier: Any, settings: Settings, fields: dict[str, Any], texts:
     model = Model(SentimentConfig.from_dict(saved.config.to_dict() | fields))
 
     weights, old = model.state_dict(), saved.state_dict()
-    shared = [label for label in model.config.label2id if label in earlier.labels]
-    new_rows, old_rows = [model.config.label2id[x] for x in shared], [earlier.labels.index(x) for x in shared]
+    known = {label_key(label): row for row, label in enumerate(earlier.labels)}
+    shared = {row: known[key] for row, label in model.config.id2label.items() if (key := label_key(label)) in known}
+    new_rows, old_rows = list(shared), list(shared.values())
     for key, tensor in weights.items():
         if key.startswith("classifier."):
             tensor[new_rows] = old[key][old_rows]

@@ -47,7 +47,8 @@ def fit_class_bias(logits: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """The bias for each class that gives the best macro-F1, found one class at a time from the rarest."""
     classes = logits.shape[1]
     bias = np.zeros(classes)
-    for label in np.argsort(np.bincount(labels, minlength=classes))[:-1]:
+    present, counts = np.unique(labels, return_counts=True)  # the split says nothing of a class that it lacks
+    for label in present[np.argsort(counts)][:-1]:
         others = logits + bias
         others[:, label] = -np.inf
         rival, lead = others.argmax(1), logits[:, label] - others.max(1)

@@ -21,8 +21,8 @@ from hf_sentiment.inference.torch_backend import as_read_by
 from hf_sentiment.layout import RECORD, SEEN_TEXTS, write_json
 from hf_sentiment.models import SentimentForSequenceClassification
 from hf_sentiment.progress import Stopwatch
-from hf_sentiment.text.tokens import Tokens
 from hf_sentiment.text.lexicon import spell_tokens
+from hf_sentiment.text.tokens import Tokens
 from hf_sentiment.training.calibration import calibrate, fit_scales
 from hf_sentiment.training.loop import State
 from hf_sentiment.training.material import Material
@@ -55,11 +55,12 @@ def finish(
         for file in prepared.folder.glob("tokenizer*"):
             shutil.copy(file, folder)
         keys = {name: text_keys(rows["text"]) for name, rows in material.splits.items()}
-        np.save(folder / SEEN_TEXTS, np.union1d(keys["train"], keys["validation"]))
+        learned = np.union1d(keys["train"], material.inherited)
+        np.save(folder / SEEN_TEXTS, np.union1d(learned, keys["validation"]))
 
     def report(probabilities: np.ndarray, split: str) -> dict[str, Any]:
         answers = label_ids(material.splits[split], labels)
-        seen = int(np.isin(keys[split], keys["train"]).sum())
+        seen = int(np.isin(keys[split], learned).sum())
         return Report.compute(
             probabilities, answers, labels, split, measure=material.measure, seen_in_training=seen
         ).to_dict()

@@ -193,6 +193,6 @@ class Loop:
         self.state = State(**content["state"])
         self._set_weights(content["weights"])
         self.optimiser.load_state_dict(content["optimiser"])
-        if content["scaler"]:
+        if content["scaler"] and self.accelerator.scaler:
             self.accelerator.scaler.load_state_dict(content["scaler"])
         logger.info("Resuming at step %d of %d", self.state.step + 1, self.total_steps)

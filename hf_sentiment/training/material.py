@@ -2,7 +2,8 @@
 
 import logging
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -11,12 +12,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hf_sentiment.data.corpus import count_labels, read_corpus
+from hf_sentiment.data.corpus import Corpus, count_labels, read_corpus
 from hf_sentiment.data.language import is_chinese
 from hf_sentiment.data.options import ReadOptions
 from hf_sentiment.data.splits import split_corpus, text_keys
 from hf_sentiment.errors import UserError
 from hf_sentiment.evaluation.evaluating import label_ids
+from hf_sentiment.layout import SEEN_TEXTS
 from hf_sentiment.training.settings import Settings
 from hf_sentiment.training.teaching import Teacher
 
@@ -32,6 +34,7 @@ class Material:
     texts: pa.ChunkedArray  # of the train split, and then the unlabelled ones
     targets: np.ndarray  # for the first of those: class ids, or with a teacher, probabilities for them all
     measure: str
+    inherited: np.ndarray  # keys of the texts that the model of --from, or the teacher, learned from
     facts: dict[str, Any]  # for the record and the card
 
     @property
@@ -81,17 +84,26 @@ def gather(
         "skipped": skipped,
     }
     measure = "accuracy" if labelled else "agreement with the teacher"
-    return Material(corpus.labels, splits, texts, targets, measure, facts)
+    return Material(corpus.labels, splits, texts, targets, measure, _inherited(settings), facts)
+
+
+def _inherited(settings: Settings) -> np.ndarray:
+    files = [Path(source, SEEN_TEXTS).expanduser() for source in (settings.from_model, settings.teacher) if source]
+    return np.concatenate([np.empty(0, np.uint64), *(np.load(file) for file in files if file.exists())])
 
 
 def _read_unlabelled(source: Any, options: ReadOptions) -> pa.Table:
     if source is None:
         return pa.table({"text": pa.array([], pa.string())})
-    try:
-        splits = read_corpus(source, labelled=False).splits
-    except UserError:  # the options that name the data's column, sheet or encoding may fit this file too
-        splits = read_corpus(source, replace(options, labels=None, label_column=None), labelled=False).splits
-    return splits.get("train") or pa.concat_tables(splits.values())
+    # The options that describe the labelled file may or may not fit this one.
+    for fitting in (ReadOptions(text_column=options.text_column, sheet=options.sheet), ReadOptions()):
+        with suppress(UserError):
+            return _pool(read_corpus(source, fitting, labelled=False))
+    return _pool(read_corpus(source, ReadOptions(encoding=options.encoding), labelled=False))
+
+
+def _pool(corpus: Corpus) -> pa.Table:
+    return corpus.splits.get("train") or pa.concat_tables(corpus.splits.values())
 
 
 def _only_chinese(rows: pa.Table, labels: list[str]) -> tuple[pa.Table, int]:

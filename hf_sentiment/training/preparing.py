@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 
 from hf_sentiment.classifier import load
+from hf_sentiment.data.labels import parse_renaming
 from hf_sentiment.data.options import ReadOptions
 from hf_sentiment.errors import UserError
 from hf_sentiment.evaluation.evaluating import label_ids
-from hf_sentiment.folders import clear, refuse_finished, work_folder
+from hf_sentiment.folders import clear, is_interrupted, refuse_finished, work_folder
 from hf_sentiment.inference.torch_backend import as_read_by
 from hf_sentiment.layout import IDENTITY, read_json, write_json
 from hf_sentiment.models import SentimentForSequenceClassification
@@ -27,6 +28,7 @@ from hf_sentiment.training.settings import Destination, Settings, Sizes, describ
 
 logger = logging.getLogger(__name__)
 
+_FIXED_SETTINGS = ("encoder", "clean", "segmentation", "boundaries")
 _SIZES_FREE_OF_WEIGHTS = {"max_tokens", "dropout", "sentence_tokens"}
 
 
@@ -48,7 +50,7 @@ class Prepared:
     @classmethod
     def read(cls, work: Path) -> "Prepared":
         folder = work / "prepared"
-        model = SentimentForSequenceClassification.from_pretrained(folder)
+        model = SentimentForSequenceClassification.from_pretrained(folder, disable_mmap=True)
         with np.load(folder / "rows.npz") as rows:
             tokens = Tokens(rows["ids"], rows["lengths"])
             return cls(folder, model, tokens, rows["targets"], rows["validation_labels"], rows["class_counts"])
@@ -60,20 +62,19 @@ def prepare(
     """Leave what `Prepared.read` needs, unless a resumed run has it already. Returns the completed settings."""
     work = work_folder(output)
     earlier = load(settings.from_model, device="cpu") if settings.from_model else None
-    name = _continued_architecture(earlier, settings, sizes) if earlier else settings.model or recipe.DEFAULT_MODEL
-    settings = replace(settings, model=name)
-    recipe.check_architecture(name, settings)
-    identity = describe(settings, sizes)
-    for key in ("vectors", "stop_words"):
-        if path := getattr(settings, key):
-            with Path(path).open("rb") as file:
-                identity[f"the {flag(key)} file"] = file_digest(file, "sha256").hexdigest()
+    settings = (
+        _continued(earlier, settings, sizes)
+        if earlier
+        else replace(settings, model=settings.model or recipe.DEFAULT_MODEL)
+    )
+    recipe.check_architecture(str(settings.model), settings)
+    identity = describe(settings, sizes) | {"--labels": repr(parse_renaming(options.labels))} | _file_digests(settings)
 
     with watch("reading"):
         material = gather(data, options, settings, work, to.device, lambda read: _begin(output, identity | read, to))
-    settings = recipe.complete(settings, material.facts["language"], material.class_counts)
+    settings = recipe.complete(settings, material.facts["language"], material.class_counts, to.device)
     counts = ", ".join(f"{len(rows):,} {split}" for split, rows in material.splits.items())
-    logger.info("Training %s on %s reviews", name, counts)
+    logger.info("Training %s on %s reviews", settings.model, counts)
     if (work / "prepared").exists():
         return settings, material
 
@@ -99,21 +100,37 @@ def prepare(
     return settings, material
 
 
-def _continued_architecture(earlier: Any, settings: Settings, sizes: Sizes) -> str:
+def _continued(earlier: Any, settings: Settings, sizes: Sizes) -> Settings:
+    """The settings, with those that the saved model has fixed."""
     if not isinstance(earlier.model, SentimentForSequenceClassification):
         raise UserError("--from takes a model that hf-sentiment trained. Give any other to --encoder or --teacher.")
-    name = earlier.model.config.architecture
-    fixed = [key for key in ("encoder", "vectors", "stop_words", "clean") if getattr(settings, key)]
-    fixed += sorted(sizes.chosen().keys() - _SIZES_FREE_OF_WEIGHTS) + ["model"] * (settings.model not in (None, name))
-    if fixed:
-        raise UserError(f"--from keeps the saved {name} model's shape and tokenizer. Leave out {flag(fixed[0])}.")
-    return name
+    recorded = earlier.record["settings"] if earlier.record else {}
+    fixed = {key: recorded.get(key, getattr(Settings, key)) for key in _FIXED_SETTINGS}
+    fixed |= {"model": earlier.model.config.architecture, "vectors": None, "stop_words": None}
+    clashes = [key for key, value in fixed.items() if getattr(settings, key) not in (value, getattr(Settings, key))]
+    if clashes := clashes + sorted(sizes.chosen().keys() - _SIZES_FREE_OF_WEIGHTS):
+        raise UserError(f"--from keeps the saved model's shape and tokenizer. Leave out {flag(clashes[0])}.")
+    return replace(settings, **fixed)
+
+
+def _file_digests(settings: Settings) -> dict[str, str]:
+    """Of the local files and models that the settings name, since a name alone does not tell them apart."""
+    digests = {}
+    for key in ("vectors", "stop_words", "encoder", "from_model", "teacher"):
+        if source := getattr(settings, key):
+            path = Path(source).expanduser()
+            if key in ("vectors", "stop_words") and not path.is_file():
+                raise UserError(f"There is no file {source}. Check {flag(key)}.")
+            if (path := path / "model.safetensors" if path.is_dir() else path).is_file():
+                with path.open("rb") as file:
+                    digests[f"the content of {flag(key)}"] = file_digest(file, "sha256").hexdigest()
+    return digests
 
 
 def _begin(output: Path, identity: dict[str, str], to: Destination) -> None:
     """Start afresh, or check that the run to resume is this same run."""
     work = work_folder(output)
-    interrupted = any(work.glob("keep-*"))
+    interrupted = is_interrupted(work)
     if to.resume and not interrupted and (output / IDENTITY).exists() and read_json(output / IDENTITY) == identity:
         raise AlreadyFinished
     if not to.overwrite:

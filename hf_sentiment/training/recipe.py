@@ -20,7 +20,7 @@ _WORD_VECTOR_SETTINGS = ("vectors", "freeze_vectors", "stop_words", "shortcut", 
 
 
 def check_architecture(name: str, settings: Settings) -> None:
-    """Refuse an unknown name, and settings that the architecture would silently ignore."""
+    """Refuse an unknown name, and the settings of the other family of models."""
     if name not in ARCHITECTURES:
         raise UserError(f"There is no model {name!r}. Choose one of: {', '.join(ARCHITECTURES)}.")
     for setting in foreign_settings(name):
@@ -38,18 +38,20 @@ def is_imbalanced(class_counts: np.ndarray) -> bool:
     return bool(class_counts.max() >= IMBALANCE * class_counts.min())
 
 
-def complete(settings: Settings, language: str, class_counts: np.ndarray) -> Settings:
+def _epochs(rows: int, pretrained: bool, fine_tuning: bool) -> int:
+    if fine_tuning or rows >= 200_000:
+        return 2
+    return 6 if pretrained else int(np.clip(round(650 / rows**0.5), 4, 30))
+
+
+def complete(settings: Settings, language: str, class_counts: np.ndarray, device: str) -> Settings:
     """Fill in every setting that the user left open."""
     rows = int(class_counts.sum())
     pretrained = ARCHITECTURES[str(settings.model)].reads == "transformer"
     fine_tuning = pretrained and not settings.freeze_encoder
     choices: dict[str, Any] = {
         "encoder": DEFAULT_ENCODERS[language] if pretrained and not settings.from_model else None,
-        "epochs": 2
-        if fine_tuning
-        else 6
-        if pretrained
-        else int(np.clip(round(650 / rows**0.5), 4 if rows < 200_000 else 2, 30)),
+        "epochs": _epochs(rows, pretrained, fine_tuning),
         "batch_size": 16 if fine_tuning or rows < 2_000 else 32 if rows < 20_000 else 64,
         "learning_rate": 1e-3,
         "weight_decay": 0.0,
@@ -59,7 +61,7 @@ def complete(settings: Settings, language: str, class_counts: np.ndarray) -> Set
         "balance": False,
         "precision": "no",
     }
-    if pretrained and torch.cuda.is_available():
+    if pretrained and device != "cpu" and torch.cuda.is_available():
         choices["precision"] = "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
     if settings.recipe == "default":
         choices |= {"weight_decay": 0.01, "balance": is_imbalanced(class_counts)}

@@ -1,17 +1,17 @@
 """A training run from start to end."""
 
-import errno
 import itertools
 import logging
+import re
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-import torch
 from accelerate import Accelerator, DistributedDataParallelKwargs, PartialState
 from accelerate.state import AcceleratorState
 from accelerate.utils import broadcast_object_list
@@ -39,6 +39,8 @@ logger = logging.getLogger(__name__)
 
 Result = TypeVar("Result")
 
+_NO_MEMORY = re.compile("MemoryError|out of memory|can't allocate memory|not enough memory")
+_NO_SPACE = re.compile("No space left|not enough space|quota exceeded|File too large")
 _LONGEST_WAIT = timedelta(hours=24)  # the other processes wait while the first one prepares the data
 
 
@@ -51,59 +53,62 @@ def train(data: Any, **options: Any) -> Classifier:
     on_cpu = to.device == "cpu" or best_device().type == "cpu"
     AcceleratorState._reset_state(reset_partial_state=True)  # or an earlier run's device and precision would stick
     processes = PartialState(cpu=on_cpu, timeout=_LONGEST_WAIT)
-    watch = Stopwatch()
-    material: Material
+    with _remedies(), quiet_transformers(), ExitStack() as claims:
+        run = _Run(to, claims)
+        output, completed = _on_main_process(processes, partial(run.begin, data, reading, settings, sizes))
+        if completed:
+            prepared = Prepared.read(work_folder(output))
+            ddp = DistributedDataParallelKwargs(broadcast_buffers=False)
+            accelerator = Accelerator(cpu=on_cpu, mixed_precision=completed.precision, kwargs_handlers=[ddp])
+            state = run.fit(accelerator, prepared, completed, work_folder(output))
+            _on_main_process(processes, partial(run.end, prepared, state, completed, output))
+    return load(output, device=str(processes.device))
 
-    def begin() -> tuple[Path, Settings | None]:
-        nonlocal material
-        output = Path(to.output or _unused_name(settings.model or DEFAULT_MODEL)).expanduser().resolve()
-        stack.enter_context(claim(output, to.overwrite or to.resume))
+
+@dataclass
+class _Run:
+    """The main process alone begins and ends a run. Every process fits."""
+
+    to: Destination
+    claims: ExitStack
+    watch: Stopwatch = field(default_factory=Stopwatch)
+    material: Material = field(init=False)
+
+    def begin(self, data: Any, reading: ReadOptions, settings: Settings, sizes: Sizes) -> tuple[Path, Settings | None]:
+        """The output folder, and the completed settings unless there is nothing left to do."""
+        output = Path(self.to.output or _unused_name(settings)).expanduser().resolve()
+        self.claims.enter_context(claim(output, self.to.overwrite or self.to.resume))
         try:
-            completed, material = prepare(data, reading, settings, sizes, to, output, watch)
+            completed, self.material = prepare(data, reading, settings, sizes, self.to, output, self.watch)
         except AlreadyFinished:
             logger.info("%s already holds the finished model of this run", output)
             return output, None
         return output, completed
 
-    def end(completed: Settings) -> None:
-        finished = work / "finished"
-        write_card(finished, finish(finished, prepared, material, state, completed, watch), completed.license)
-        shutil.copy(work / IDENTITY, finished)
+    def fit(self, accelerator: Accelerator, prepared: Prepared, settings: Settings, work: Path) -> State:
+        if settings.batch_size and settings.batch_size < accelerator.num_processes:
+            raise UserError(f"--batch-size must be at least the number of processes, {accelerator.num_processes}.")
+        model, states = prepared.model.to(accelerator.device), work / "encoder-states"
+        inputs: TokenInputs | CachedStates = TokenInputs(prepared.tokens, accelerator.device)
+        try:
+            if settings.freeze_encoder:
+                inputs = CachedStates(prepared.tokens, model, states)
+                with self.watch("encoding"), accelerator.autocast():
+                    _on_main_process(accelerator, partial(inputs.write, token_budget(model)))
+            objective = Objective(model, settings, prepared.class_counts)
+            loop = Loop(accelerator, objective, inputs, prepared.targets, prepared.validation_labels, settings)
+            with self.watch("epochs"):
+                return loop.run(work / "keep-checkpoint.pt", self.to.checkpoint_minutes * 60)
+        finally:
+            if accelerator.is_main_process:
+                states.unlink(missing_ok=True)
+
+    def end(self, prepared: Prepared, state: State, settings: Settings, output: Path) -> None:
+        finished = work_folder(output) / "finished"
+        write_card(finished, finish(finished, prepared, self.material, state, settings, self.watch), settings.license)
+        shutil.copy(work_folder(output) / IDENTITY, finished)
         publish(finished, output)
         logger.info("Saved the model in %s", output)
-
-    with _remedies(), quiet_transformers(), ExitStack() as stack:
-        output, completed = _on_main_process(processes, begin)
-        if completed:
-            work = work_folder(output)
-            prepared = Prepared.read(work)
-            ddp = DistributedDataParallelKwargs(broadcast_buffers=False)
-            accelerator = Accelerator(cpu=on_cpu, mixed_precision=completed.precision, kwargs_handlers=[ddp])
-            state = _fit(accelerator, prepared, completed, to, work, watch)
-            _on_main_process(processes, partial(end, completed))
-    return load(output, device=str(processes.device))
-
-
-def _fit(
-    accelerator: Accelerator, prepared: Prepared, settings: Settings, to: Destination, work: Path, watch: Stopwatch
-) -> State:
-    model = prepared.model.to(accelerator.device)
-    inputs: TokenInputs | CachedStates = TokenInputs(prepared.tokens, accelerator.device)
-    if settings.batch_size and settings.batch_size < accelerator.num_processes:
-        raise UserError(f"--batch-size must be at least the number of processes, {accelerator.num_processes}.")
-    states = work / "encoder-states"
-    try:
-        if settings.freeze_encoder:
-            inputs = cache = CachedStates(prepared.tokens, model, states)
-            with watch("encoding"), accelerator.autocast():
-                _on_main_process(accelerator, lambda: cache.write(token_budget(model)))
-        objective = Objective(model, settings, prepared.class_counts)
-        loop = Loop(accelerator, objective, inputs, prepared.targets, prepared.validation_labels, settings)
-        with watch("epochs"):
-            return loop.run(work / "keep-checkpoint.pt", to.checkpoint_minutes * 60)
-    finally:
-        if accelerator.is_main_process:
-            states.unlink(missing_ok=True)
 
 
 def _on_main_process(processes: Any, job: Callable[[], Result]) -> Result:
@@ -120,7 +125,8 @@ def _on_main_process(processes: Any, job: Callable[[], Result]) -> Result:
     return outcome[0]
 
 
-def _unused_name(model: str) -> Path:
+def _unused_name(settings: Settings) -> Path:
+    model = settings.model or ("continued" if settings.from_model else DEFAULT_MODEL)
     names = (Path(f"{model}-model" + (f"-{n}" if n > 1 else "")) for n in itertools.count(1))
     return next(name for name in names if not name.exists())
 
@@ -132,17 +138,17 @@ def _remedies() -> Iterator[None]:
     except KeyboardInterrupt:
         logger.warning("Interrupted. The same command with --resume goes on from the last checkpoint.")
         raise
-    except (torch.OutOfMemoryError, MemoryError) as error:
-        raise UserError(
-            "Memory ran out, and no model was saved. Lower --max-tokens or --batch-size, add --freeze-encoder, "
-            "or leave the GPU with --device cpu."
-        ) from error
+    except UserError:
+        raise
     except Exception as error:
-        # safetensors and torch.save report a full disk in exceptions of their own.
-        causes = (error, error.__context__)
-        if any(
-            getattr(cause, "errno", 0) in (errno.ENOSPC, errno.EFBIG) or "os error" in str(cause) for cause in causes
-        ):
+        # torch and safetensors report both faults in exceptions of several kinds, which only their words tell apart.
+        account = f"{error!r} {error.__context__!r}"
+        if _NO_MEMORY.search(account):
+            raise UserError(
+                "Memory ran out, and no model was saved. Lower --max-tokens or --batch-size, add --freeze-encoder, "
+                "or leave the GPU with --device cpu."
+            ) from error
+        if _NO_SPACE.search(account):
             raise UserError(
                 f"Cannot write the run's files: {first_line(error)}. Any earlier model is untouched. "
                 "Make room on the disk, and run the same command with --resume."

@@ -13,6 +13,8 @@ from hf_sentiment.data.corpus import Corpus, NoLabelsError, read_corpus
 from hf_sentiment.data.labels import label_key, match_labels, natural_order, parse_renaming
 from hf_sentiment.data.options import ReadOptions
 from hf_sentiment.data.splits import text_keys
+from hf_sentiment.data.wording import listing
+from hf_sentiment.errors import UserError
 from hf_sentiment.progress import Progress
 
 _TEXTS_PER_SAVE = 1024
@@ -26,16 +28,27 @@ class Teacher:
         self.labels = [self.renaming.get(label_key(label), label) for label in self.classifier.labels]
 
     def read(self, data: Any) -> tuple[Corpus, bool]:
-        """The corpus, and whether it has labels of its own. `--labels` may name the teacher's labels or the data's."""
+        """The corpus, and whether it has labels of its own.
+
+        `--labels` renames the data's labels, and the teacher's too unless the data's then match them already.
+        """
         unnamed = replace(self.options, labels=None)
         try:
             corpus = read_corpus(data, unnamed)
         except NoLabelsError:
-            return read_corpus(data, unnamed, labelled=False), False
-        if own := {key: self.renaming[key] for key in map(label_key, corpus.labels) if key in self.renaming}:
+            corpus = read_corpus(data, unnamed, labelled=False)
+        data_keys, teacher_keys = set(map(label_key, corpus.labels)), set(map(label_key, self.classifier.labels))
+        if stray := sorted(self.renaming.keys() - data_keys - teacher_keys):
+            raise UserError(
+                f"--labels names {listing(stray)}, which neither the data nor the teacher has. "
+                f"The teacher's labels are {listing(self.classifier.labels)}."
+            )
+        if own := {key: name for key, name in self.renaming.items() if key in data_keys}:
             corpus = read_corpus(data, replace(self.options, labels=own))
+        if own == self.renaming and own and teacher_keys >= set(map(label_key, corpus.labels)):
+            self.labels = self.classifier.labels
         match_labels(corpus.labels, self.labels)
-        return corpus, True
+        return corpus, bool(corpus.labels)
 
     def label(self, corpus: Corpus) -> Corpus:
         """An unlabelled corpus with the teacher's choices as its labels."""

@@ -1,10 +1,11 @@
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
-from support import frame, reviews, run_python
-from transformers import AlbertForSequenceClassification, BertTokenizer, pipeline
+from support import frame, reviews, run_python, run_without_package
+from transformers import AlbertForSequenceClassification, BertTokenizer, BertweetTokenizer, pipeline
 
 import hf_sentiment
 from hf_sentiment.inference import exporting
@@ -70,6 +71,15 @@ def test_another_text_classifier_scores_as_in_its_own_pipeline(encoder, tmp_path
     assert (report.classes["POSITIVE"]["rows"], report.classes["NEGATIVE"]["rows"]) == (10, 11)
 
 
+def test_a_classifier_with_a_python_tokenizer_is_scored(encoder, tmp_path):
+    AlbertForSequenceClassification.from_pretrained(encoder).save_pretrained(tmp_path)
+    (tmp_path / "words").write_text("good 1\nb@@ 1\na@@ 1\nd 1\n")
+    (tmp_path / "merges").write_text("g o 1\n")
+    BertweetTokenizer(str(tmp_path / "words"), str(tmp_path / "merges")).save_pretrained(tmp_path)
+    (stock,) = pipeline("text-classification", str(tmp_path))("bad")
+    assert hf_sentiment.load(tmp_path).predict(["bad", "bad " * 99])[0].score == pytest.approx(stock["score"], abs=1e-5)
+
+
 def test_a_bare_encoder_is_no_classifier(encoder):
     with pytest.raises(hf_sentiment.UserError, match="not a whole text classifier"):
         hf_sentiment.load(encoder)
@@ -80,6 +90,13 @@ def test_an_export_predicts_without_torch(trained, tmp_path):
         "import sys, hf_sentiment; print(hf_sentiment.load(sys.argv[1]).predict('很脏').label, 'torch' in sys.modules)"
     )
     assert run_python("-c", code, trained().export(tmp_path / "onnx")).stdout.split() == ["negative", "False"]
+
+
+def test_the_manuals_onnx_example_runs_without_our_package(trained, tmp_path):
+    manual = (Path(__file__).parents[2] / "docs" / "predicting.md").read_text(encoding="utf-8")
+    example = manual.split("```python")[-1].split("```")[0]
+    code = example.replace("my-onnx", trained().export(tmp_path / "onnx").as_posix())
+    assert run_without_package(code).strip() == "['positive', 'negative']"
 
 
 def test_an_export_that_differs_from_the_model_is_not_saved(trained, tmp_path, monkeypatch):

@@ -44,6 +44,6 @@ def test_real_vector_files_are_read(name, width):
 def test_words_of_one_context_end_up_close(skip_gram):
     random = np.random.default_rng(0)
     tokens = Tokens.from_lists([(random.integers(200, size=12) + 200 * (row % 2)).tolist() for row in range(600)])
-    vectors = train_vectors(tokens, vocab_size=400, size=8, skip_gram=skip_gram, seed=0)
+    vectors = train_vectors(tokens, vocab_size=400, size=8, skip_gram=skip_gram, seed=0, whiten=True)
     similarity = vectors @ vectors.T
     assert similarity[:200, :200].mean() > 0.02 > -0.02 > similarity[:200, 200:].mean()

@@ -33,7 +33,7 @@ def test_a_chinese_albert_is_read_by_its_bert_vocabulary(trained):
 
 @pytest.mark.parametrize(("language", "name"), [("en", "albert/albert-base-v2"), ("zh", "uer/albert-base-chinese")])
 def test_the_default_encoder_follows_the_language(language, name):
-    assert recipe.complete(Settings(model=FLAGSHIP), language, np.array([5, 5])).encoder.startswith(name)
+    assert recipe.complete(Settings(model=FLAGSHIP), language, np.array([5, 5]), "cpu").encoder.startswith(name)
 
 
 def test_a_frozen_encoder_reads_each_text_once_and_leaves_no_cache(tiny, encoder, tmp_path, monkeypatch):

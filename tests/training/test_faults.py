@@ -79,6 +79,7 @@ def test_resuming_names_what_changed_and_keeps_the_checkpoint(tiny, tmp_path, mo
     for rows, changes, message in [
         (frame(240), {"resume": True, "epochs": 9}, "--epochs was 6 and is now 9"),
         (frame(243), {"resume": True}, "the data changed"),
+        (frame(240), {"resume": True, "labels": "neutral=so-so"}, "--labels was"),
         (frame(240), {}, "Add --resume"),
     ]:
         with pytest.raises(UserError, match=message):
@@ -93,6 +94,13 @@ def test_resuming_a_finished_run_changes_nothing(tiny, existing, monkeypatch):
     with pytest.raises(UserError, match="--overwrite"):
         hf_sentiment.train(frame(60), output=existing, resume=True, **tiny())
     assert contents(existing) == before
+
+
+def test_an_export_spares_an_interrupted_run(tiny, trained, tmp_path, monkeypatch):
+    interrupt(monkeypatch, 15, output=tmp_path / "model", **tiny())
+    with pytest.raises(UserError, match="interrupted"):
+        trained().export(tmp_path / "model")
+    assert (tmp_path / "model.partial" / "keep-checkpoint.pt").exists()
 
 
 def test_another_seed_gives_another_model(tiny, trained, tmp_path):

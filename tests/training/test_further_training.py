@@ -33,6 +33,14 @@ def test_new_labels_and_new_words_are_learned(trained, tmp_path):
     assert continued.tokenizer.unk_token_id not in continued.tokenizer("followers")["input_ids"]
 
 
+def test_the_report_counts_test_texts_that_the_earlier_model_learned(trained, tmp_path):
+    rows = frame(240).replace({"positive": "Positive"})
+    options = {"from_model": trained().folder, "output": tmp_path / "model", "seed": 1, "learning_rate": 0}
+    record = hf_sentiment.train(rows, epochs=np.int64(1), shortcut=False, **options).record
+    assert record["reports"]["test"]["seen_in_training"] > record["reports"]["test"]["rows"] / 2
+    assert record["reports"]["test"]["accuracy"] > 0.9
+
+
 def test_the_shape_of_a_saved_model_cannot_change(trained, tmp_path):
     with pytest.raises(hf_sentiment.UserError, match="Leave out --filters"):
         hf_sentiment.train(frame(60), from_model=trained().folder, output=tmp_path / "model", filters=3)

@@ -7,6 +7,7 @@ from support import frame, reviews
 import hf_sentiment
 from hf_sentiment.training.batching import epoch_batches
 from hf_sentiment.training.calibration import fit_class_bias, fit_scales
+from hf_sentiment.training.settings import Settings
 
 
 def test_calibration_recovers_a_known_temperature():
@@ -22,6 +23,25 @@ def test_the_class_bias_rescues_a_class_that_never_wins():
     labels = np.array([0] * 95 + [1] * 5)
     logits = np.stack([np.zeros(100), np.where(labels, -1.0, -3.0)], axis=1)
     assert ((logits + fit_class_bias(logits, labels)).argmax(1) == labels).all()
+
+
+def test_a_class_that_validation_lacks_gets_no_bias():
+    logits = np.random.default_rng(0).normal(size=(100, 3))
+    assert fit_class_bias(logits, np.arange(100) % 2)[2] == 0
+
+
+def test_a_path_that_is_gone_is_still_not_published(tmp_path):
+    published = Settings(
+        stop_words=tmp_path / "gone.txt", teacher=str(tmp_path / "gone"), encoder="owner/name"
+    ).published()
+    assert [published[name] for name in ("stop_words", "teacher", "encoder")] == ["gone.txt", "gone", "owner/name"]
+
+
+def test_a_stop_list_cannot_remove_the_marks_that_part_sentences(tiny, tmp_path):
+    (tmp_path / "stop.txt").write_text("的\n。\n", encoding="utf-8")
+    options = tiny("acnn") | {"stop_words": tmp_path / "stop.txt", "epochs": 1}
+    classifier = hf_sentiment.train(frame(60), output=tmp_path / "model", **options)
+    assert classifier.tokenizer.convert_ids_to_tokens(classifier.model.config.stop_token_ids) == ["的"]
 
 
 def test_batches_hold_every_row_once_with_little_padding():

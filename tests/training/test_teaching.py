@@ -53,6 +53,21 @@ def test_labels_are_matched_by_name_and_never_by_position(tiny, trained, pool, t
     assert accuracy(hf_sentiment.train(frame(24).replace(names), labels=names, **options), names) > 0.9
 
 
+def test_labels_that_mean_the_opposite_of_the_teachers_can_be_swapped(tiny, trained, pool, tmp_path):
+    swap = {"negative": "positive", "positive": "negative"}
+    options = tiny() | {"teacher": trained().folder, "unlabelled": pool, "output": tmp_path / "model"}
+    with pytest.raises(hf_sentiment.UserError, match="neither the data nor the teacher"):
+        hf_sentiment.train(frame(24), labels="postive=good", **options)
+    assert accuracy(hf_sentiment.train(frame(24).replace(swap), labels=swap, **options)) > 0.9
+
+
+def test_the_named_text_column_holds_for_the_unlabelled_file_too(tiny, tmp_path):
+    (tmp_path / "pool.csv").write_text("text,summary\nzebra one,a sauna\nzebra two,no sauna\n")
+    options = tiny() | {"text_column": "summary", "unlabelled": tmp_path / "pool.csv", "epochs": 1}
+    classifier = hf_sentiment.train(frame(60).rename(columns={"text": "summary"}), output=tmp_path / "model", **options)
+    assert {"▁sauna▁", "▁zebra▁"} & classifier.tokenizer.get_vocab().keys() == {"▁sauna▁"}
+
+
 def test_the_teachers_scores_survive_an_interruption(tiny, trained, pool, tmp_path, monkeypatch):
     asked, probabilities = [], hf_sentiment.Classifier.probabilities
 
