@@ -131,8 +131,6 @@ def main() -> None:
     parser.add_argument("--set", type=setting, nargs="+", default=[], metavar="NAME=VALUE", help="other settings")
     parser.add_argument("--output", type=Path, default=Path("runs/papers"))
     arguments = parser.parse_args()
-    logging.basicConfig(format="%(message)s")
-    logging.getLogger("hf_sentiment").setLevel(logging.INFO)
 
     experiment = EXPERIMENTS[arguments.paper]
     deviations = experiment.deviations + [f"Changed here: {name}={value}" for name, value in arguments.set]
@@ -156,4 +154,6 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("hf_sentiment").setLevel(logging.INFO)
     main()

@@ -77,7 +77,8 @@ class SparsePeak(torch.autograd.Function):
         links = torch.stack([words, torch.arange(len(words))[:, None].expand_as(words)]).flatten(1)
         spread = torch.sparse_coo_tensor(links, shares.flatten(), (batch * time, len(words)), check_invariants=False)
         by_word = spread @ kernel.transpose(1, 2).reshape(-1, width)
-        return by_word.view_as(padded), by_tap.view(filters, size, width).transpose(1, 2), None
+        by_kernel = torch.empty_like(kernel).copy_(by_tap.view(filters, size, width).transpose(1, 2))
+        return by_word.view_as(padded), by_kernel, None
 
 
 class FinalPooling(nn.Module):
