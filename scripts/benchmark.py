@@ -19,7 +19,8 @@ SECTIONS = {
     "interfaces": interfaces.each_interface,
     "stages": interfaces.training_stages,
     "faithfulness": faithfulness.of_explanations,
-    "memory": scale.peak_memory,
+    "predict-memory": scale.memory_of_predicting,
+    "train-memory": scale.memory_of_training,
     "growth": scale.growth,
 }
 

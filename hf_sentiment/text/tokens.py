@@ -45,8 +45,9 @@ class Tokens:
 
     def take(self, rows: np.ndarray) -> "Tokens":
         lengths = self.lengths[rows]
-        shifts = self.starts[rows] - (lengths.cumsum() - lengths)
-        return Tokens(self.ids[np.repeat(shifts, lengths) + np.arange(lengths.sum())], lengths)
+        places = np.repeat(self.starts[rows] - (lengths.cumsum() - lengths), lengths)
+        places += np.arange(len(places))
+        return Tokens(self.ids.take(places), lengths)
 
     def padded(self, rows: np.ndarray, pad_id: int = 0, extra: int = 0) -> tuple[np.ndarray, np.ndarray]:
         """`input_ids` and `attention_mask` for these rows, with `extra` padding after the longest."""

@@ -39,7 +39,7 @@ def peak_gigabytes(*arguments: object) -> str:
     return f"{int(done.stdout.split()[-1]) * 1024 / 1e9:.2f}"
 
 
-def peak_memory(bench: Bench) -> Rows:
+def memory_of_predicting(bench: Bench) -> Rows:
     yield ["job, with textcnn", "peak GB"]
     model, table = bench.model("shopping", "textcnn").folder, synthetic(bench, 5_000_000)
     with tempfile.TemporaryDirectory() as scratch:
@@ -47,7 +47,12 @@ def peak_memory(bench: Bench) -> Rows:
             write_table(table, source := Path(scratch, f"in{suffix}"))
             peak = peak_gigabytes("predict", model, "--input", source, "--output", Path(scratch, f"out{suffix}"))
             yield [f"predict 5,000,000 rows of {suffix}", peak]
-        write_table(table.slice(0, 1_000_000), source := Path(scratch, "train.parquet"))
+
+
+def memory_of_training(bench: Bench) -> Rows:
+    yield ["job, with textcnn", "peak GB"]
+    with tempfile.TemporaryDirectory() as scratch:
+        write_table(synthetic(bench, 1_000_000), source := Path(scratch, "train.parquet"))
         options = "--epochs", 1, "--split-ratios", "98:1:1", "--output", Path(scratch, "model")
         yield ["train an epoch of 1,000,000 reviews", peak_gigabytes("train", source, *options)]
 
