@@ -104,7 +104,8 @@ def compare(
 def _options_for(name: str, options: dict[str, Any]) -> dict[str, Any]:
     """Without the settings of the other family, so that one command can hold both."""
     recipe.check_architecture(name, Settings())
-    return {key: value for key, value in options.items() if key not in recipe.foreign_settings(name)} | {"model": name}
+    foreign = recipe.foreign_settings(name, bool(options.get("teacher")))
+    return {key: value for key, value in options.items() if key not in foreign} | {"model": name}
 
 
 def _timed_run(

@@ -1,5 +1,8 @@
 """Training batches: random from epoch to epoch, yet of similar length, so that little is padding."""
 
+from collections.abc import Iterator
+from itertools import count as count_up
+
 import numpy as np
 
 _LENGTH_JITTER = 0.1
@@ -11,3 +14,9 @@ def epoch_batches(lengths: np.ndarray, count: int, seed: int, epoch: int) -> lis
     order = np.argsort(lengths * random.lognormal(0, _LENGTH_JITTER, len(lengths)))
     batches = np.array_split(order, count)
     return [batches[index] for index in random.permutation(count)]
+
+
+def endless_batches(lengths: np.ndarray, size: int, seed: int) -> Iterator[np.ndarray]:
+    """Batches of at most `size` rows, from one pass over the rows after another."""
+    for epoch in count_up():
+        yield from epoch_batches(lengths, max(1, -(-len(lengths) // size)), seed, epoch)

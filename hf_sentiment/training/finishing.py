@@ -39,8 +39,8 @@ def finish(
     """Write the finished model to `folder`, and return its record."""
     device = prepared.model.device
     model = prepared.model.cpu().eval()  # which also parts the LSTM weights that cuDNN keeps in one block
-    labels, answers, first = material.labels, prepared.validation_labels, len(prepared.targets)
-    train, validation = map(prepared.tokens.take, np.split(np.arange(len(prepared.tokens)), [first]))
+    labels, answers, rows = material.labels, prepared.validation_labels, np.arange(len(prepared.tokens))
+    train, validation = map(prepared.tokens.take, (rows[: len(prepared.targets)], rows[-len(answers) :]))
     balance = bool(settings.balance)
     with watch("n-grams"):
         spellings = spell_tokens(Tokenizer.from_file(str(prepared.folder / "tokenizer.json")))

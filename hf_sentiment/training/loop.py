@@ -5,6 +5,7 @@ import math
 import time
 from contextlib import nullcontext
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,7 @@ from hf_sentiment.evaluation.scores import confusion_matrix, macro_f1
 from hf_sentiment.inference.torch_backend import token_budget
 from hf_sentiment.progress import Progress
 from hf_sentiment.text.tokens import batches_within
-from hf_sentiment.training.batching import epoch_batches
+from hf_sentiment.training.batching import endless_batches, epoch_batches
 from hf_sentiment.training.calibration import calibrated_loss, cross_entropy
 from hf_sentiment.training.inputs import CachedStates, TokenInputs
 from hf_sentiment.training.objective import Objective
@@ -28,6 +29,11 @@ logger = logging.getLogger(__name__)
 
 WARM_UP_SHARE = 0.1
 MAX_GRADIENT_NORM = 1.0
+
+# Self-training: the model learns to give a noised, unlabelled review the answer that it gives the clean one.
+UNLABELLED_BATCH = 64
+GUESS_RAMP = (0.1, 0.35)  # the share of training over which its guesses come to count as much as the labels
+GUESS_SHARPNESS = 2.0
 
 
 @dataclass
@@ -44,7 +50,7 @@ class State:
 
 
 class Loop:
-    """Trains on the first `len(targets)` rows of `inputs`. The rows after those are the validation split."""
+    """`inputs` holds a row for each target, then any unlabelled rows, and then the validation split."""
 
     def __init__(
         self,
@@ -58,6 +64,8 @@ class Loop:
         assert settings.epochs and settings.batch_size, "the recipe fills these in"
         self.accelerator, self.inputs, self.settings = accelerator, inputs, settings
         self.targets, self.validation_labels = torch.from_numpy(targets), validation_labels
+        self.first_validation = len(inputs.lengths) - len(validation_labels)
+        self.unlabelled = np.arange(len(targets), self.first_validation)
         self.plain = settings.recipe == "plain"
         self.budget = token_budget(objective.model)
         # Every process needs at least one row of every batch.
@@ -83,13 +91,15 @@ class Loop:
         if checkpoint.exists():
             self._restore(checkpoint)
         state, saved_at = self.state, time.monotonic()
+        pool = endless_batches(self.inputs.lengths[self.unlabelled], UNLABELLED_BATCH, self.settings.seed)
+        pool = islice(pool, state.step, None)
         with Progress("Training", self.total_steps, state.step, self.accelerator.is_main_process) as progress:
             while state.step < self.total_steps and len(state.history) - state.best_epoch < self.settings.patience:
                 epoch, done = divmod(state.step, self.steps_per_epoch)
                 lengths = self.inputs.lengths[: len(self.targets)]
                 self.objective.train()
                 for rows in epoch_batches(lengths, self.steps_per_epoch, self.settings.seed, epoch)[done:]:
-                    self._step(rows)
+                    self._step(rows, self.unlabelled[next(pool)])
                     progress.advance(1)
                     epoch_over = state.step % self.steps_per_epoch == 0
                     if epoch_over:
@@ -100,15 +110,18 @@ class Loop:
         self._set_weights(state.best_weights)
         return state
 
-    def _step(self, rows: np.ndarray) -> None:
+    def _step(self, rows: np.ndarray, unlabelled: np.ndarray) -> None:
         accelerator, state, started = self.accelerator, self.state, time.perf_counter()
         rank, processes = accelerator.process_index, accelerator.num_processes
         torch.manual_seed(hash((self.settings.seed, state.step, rank)))
         share = (state.step + 0.5) / self.total_steps
-        own = rows[rank::processes]
-        # Long reviews are read a few at a time, which bounds the memory and leaves the gradient the same.
-        parts = [own[part] for part in batches_within(self.inputs.lengths[own], self.budget)]
-        total = torch.zeros((), device=accelerator.device)
+        if trust := float(np.interp(share, GUESS_RAMP, (0, min(1, len(self.unlabelled) / len(self.targets))))):
+            for part in self._own_parts(unlabelled):
+                batch = self.inputs.batch(part)
+                with accelerator.no_sync(self.objective):
+                    loss = self.objective(*batch, self._guess(*batch), share)
+                    accelerator.backward(loss * (trust * processes / len(unlabelled)))
+        parts, total = self._own_parts(rows), torch.zeros((), device=accelerator.device)
         for part in parts:
             with nullcontext() if part is parts[-1] else accelerator.no_sync(self.objective):
                 loss = self.objective(*self.inputs.batch(part), self.targets[part].to(accelerator.device), share)
@@ -126,10 +139,21 @@ class Loop:
         state.step += 1
         state.epoch_seconds += time.perf_counter() - started
 
+    def _own_parts(self, rows: np.ndarray) -> list[np.ndarray]:
+        """This process's rows. Long ones go a few at a time, which bounds memory and leaves the gradient the same."""
+        own = rows[self.accelerator.process_index :: self.accelerator.num_processes]
+        return [own[part] for part in batches_within(self.inputs.lengths[own], self.budget)]
+
+    @torch.no_grad()
+    def _guess(self, inputs: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
+        logits = self.objective.eval()(inputs, mask)
+        self.objective.train()
+        return (logits.float() * GUESS_SHARPNESS).softmax(1)
+
     @torch.no_grad()
     def _validation_logits(self) -> torch.Tensor:
         """Each process fills in its own rows, so that the sum holds every row once."""
-        accelerator, first = self.accelerator, len(self.targets)
+        accelerator, first = self.accelerator, self.first_validation
         classes = accelerator.unwrap_model(self.objective).model.config.num_labels
         logits = torch.zeros(len(self.validation_labels), classes, device=accelerator.device)
         self.objective.eval()

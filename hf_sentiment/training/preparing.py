@@ -38,7 +38,7 @@ class AlreadyFinished(Exception):
 
 @dataclass(frozen=True)
 class Prepared:
-    """The untrained model, and the tokens of the training rows followed by the validation rows."""
+    """The untrained model, and the tokens of the rows with a target, those to self-train on, and validation."""
 
     folder: Path
     model: SentimentForSequenceClassification
@@ -83,7 +83,9 @@ def prepare(
     )
     validation = material.splits["validation"]
     held_out = Tokens.encode(tokenizer.backend_tokenizer, validation["text"].to_pylist())
-    tokens = as_read_by(model, Tokens.join([tokens.take(np.arange(len(material.targets))), held_out]))
+    if not settings.self_training:
+        tokens = tokens.take(np.arange(len(material.targets)))
+    tokens = as_read_by(model, Tokens.join([tokens, held_out]))
 
     shutil.rmtree(unfinished := work / "preparing", ignore_errors=True)
     model.save_pretrained(unfinished)

@@ -34,10 +34,10 @@ def existing(trained, tmp_path):
 def interrupt(monkeypatch, at_step, **options):
     step = Loop._step
 
-    def stop(self, rows):
+    def stop(self, *rows):
         if self.state.step == at_step:
             raise KeyboardInterrupt
-        step(self, rows)
+        step(self, *rows)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(Loop, "_step", stop)
@@ -49,12 +49,20 @@ def test_a_run_resumed_within_an_epoch_ends_as_an_unbroken_one(tiny, trained, tm
     options = tiny(architecture) | {"output": tmp_path / "model"}
     interrupt(monkeypatch, 15, checkpoint_minutes=0, **options)
     steps, step = [], Loop._step
-    monkeypatch.setattr(Loop, "_step", lambda self, rows: steps.append(self.state.step) or step(self, rows))
+    monkeypatch.setattr(Loop, "_step", lambda self, *rows: steps.append(self.state.step) or step(self, *rows))
     resumed = hf_sentiment.train(frame(240), resume=True, **options)
     monkeypatch.undo()
     assert steps[0] == 15
     assert weights(resumed.folder) == weights(trained(architecture).folder)
     assert [path.name for path in tmp_path.iterdir()] == ["model"]
+
+
+def test_self_training_resumes_to_the_same_weights(tiny, tmp_path, monkeypatch):
+    options = tiny() | {"unlabelled": frame(200, seed=8)[["text"]], "epochs": 3}
+    interrupt(monkeypatch, 14, checkpoint_minutes=0, output=tmp_path / "broken", **options)
+    resumed = hf_sentiment.train(frame(240), resume=True, output=tmp_path / "broken", **options)
+    unbroken = hf_sentiment.train(frame(240), output=tmp_path / "unbroken", **options)
+    assert weights(resumed.folder) == weights(unbroken.folder)
 
 
 def test_a_killed_process_resumes_to_the_same_weights(tiny, trained, tmp_path):
@@ -166,7 +174,7 @@ def test_a_diverging_loss_saves_no_model(tiny, tmp_path):
 
 
 def test_exhausted_memory_gets_a_remedy(tiny, tmp_path, monkeypatch):
-    def exhaust(self, rows):
+    def exhaust(self, *rows):
         raise torch.OutOfMemoryError
 
     monkeypatch.setattr(Loop, "_step", exhaust)

@@ -17,7 +17,7 @@ for options in json.loads(sys.argv[2]):
 try:
     hf_sentiment.train(sys.argv[1], **options)
 except hf_sentiment.UserError:
-    print("refused on", os.environ["RANK"] + ";", flush=True)
+    os.write(1, f"refused on {os.environ['RANK']};".encode())  # one write, so that the two cannot interleave
 """
 
 
@@ -29,6 +29,8 @@ def test_two_processes_train_the_model_that_one_does(tiny, tmp_path):
     exact = {"dropout": 0, "token_dropout": 0, "epochs": 2, "learning_rate": 3e-3}
     runs = [tiny(name) | exact | {"output": str(tmp_path / name)} for name in ARCHITECTURES]
     runs.append(runs[-1] | {"freeze_encoder": True, "output": str(tmp_path / "frozen")})
+    frame(100, seed=8)[["text"]].to_csv(pool := tmp_path / "pool.csv", index=False)
+    runs.append(runs[0] | {"unlabelled": str(pool), "output": str(tmp_path / "self-trained")})
     launch = ["-m", "torch.distributed.run", "--nproc-per-node=2", "--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0"]
     done = run_python(
         *launch,

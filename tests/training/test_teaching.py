@@ -29,6 +29,27 @@ def test_unlabelled_words_join_the_vocabulary_and_held_out_texts_do_not(tiny, tm
     assert facts["unlabelled_rows"] == 2 + facts["splits"]["train"]["rows"]
 
 
+def test_self_training_learns_words_that_no_labelled_review_has(tiny, tmp_path):
+    # Each new word stands only beside a known opinion. Random vectors keep word2vec from linking the two.
+    words = {"negative": "zork", "neutral": "blim", "positive": "quaz"}
+    pool = frame(600, seed=8)
+    pool = pool.assign(text=pool.text + " " + pool.label.map(words))[["text"]]
+
+    def scores(self_training):
+        options = tiny() | {"unlabelled": pool, "word2vec": "none", "shortcut": False, "self_training": self_training}
+        options |= {"epochs": 10, "adversarial": 0.25}
+        classifier = hf_sentiment.train(frame(240), output=tmp_path / str(self_training), **options)
+        return classifier.probabilities([f"Two nights. {word}" for word in words.values()]).diagonal()
+
+    assert scores(None).min() > 0.8
+    assert scores(False).mean() < 0.5
+
+
+def test_an_encoder_without_a_teacher_refuses_unlabelled_text(tiny, pool, tmp_path):
+    with pytest.raises(hf_sentiment.UserError, match="only with a --teacher"):
+        hf_sentiment.train(frame(60), unlabelled=pool, output=tmp_path / "model", **tiny("albert"))
+
+
 def test_a_teacher_makes_up_for_few_labels(tiny, trained, pool, tmp_path):
     alone = hf_sentiment.train(frame(24), output=tmp_path / "alone", **tiny())
     taught = hf_sentiment.train(
