@@ -5,7 +5,7 @@ import os
 import platform
 from pathlib import Path
 
-from benchmarks import faithfulness, interfaces, predicting, scale, training
+from benchmarks import faithfulness, few_labels, interfaces, predicting, scale, training
 from benchmarks.bench import Bench
 
 from hf_sentiment.tables import format_table
@@ -19,6 +19,8 @@ SECTIONS = {
     "interfaces": interfaces.each_interface,
     "stages": interfaces.training_stages,
     "faithfulness": faithfulness.of_explanations,
+    "few-labels": few_labels.with_few_labels,
+    "teacher": few_labels.against_the_teacher,
     "predict-memory": scale.memory_of_predicting,
     "train-memory": scale.memory_of_training,
     "growth": scale.growth,

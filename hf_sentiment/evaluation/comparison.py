@@ -49,8 +49,6 @@ def compare(
     own_options = {
         name: _options_for(name, options | {**extra.get(name, {})}) for name in names if name not in BASELINES
     }
-    if settings.teacher or settings.from_model:
-        raise UserError("compare trains every model from the labels alone. Use `train` for --teacher and --from.")
     if seeds < 1:
         raise UserError("--seeds must be at least 1.")
 
@@ -104,8 +102,11 @@ def compare(
 def _options_for(name: str, options: dict[str, Any]) -> dict[str, Any]:
     """Without the settings of the other family, so that one command can hold both."""
     recipe.check_architecture(name, Settings())
-    foreign = recipe.foreign_settings(name, bool(options.get("teacher")))
-    return {key: value for key, value in options.items() if key not in foreign} | {"model": name}
+    if options.get("teacher") or options.get("from_model"):
+        raise UserError("compare trains every model from the labels alone. Use `train` for --teacher and --from.")
+    own = {key: value for key, value in options.items() if key not in recipe.foreign_settings(name)} | {"model": name}
+    recipe.check_architecture(name, distribute(own, ReadOptions, Settings, Sizes, Destination)[1])
+    return own
 
 
 def _timed_run(

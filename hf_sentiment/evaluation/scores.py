@@ -1,8 +1,7 @@
 """Metric arithmetic on a confusion matrix. It is cheap enough for every epoch and for the search of a class bias."""
 
 import numpy as np
-
-_Z_95 = 1.959964
+from scipy.stats import binomtest
 
 
 def confusion_matrix(labels: np.ndarray, predictions: np.ndarray, classes: int) -> np.ndarray:
@@ -27,9 +26,8 @@ def macro_f1(confusion: np.ndarray) -> float:
 
 def wilson_interval(right: int, rows: int) -> tuple[float, float]:
     """The 95% interval of an accuracy. Unlike the normal one, it holds near 100% and on few rows."""
-    centre = (right + _Z_95**2 / 2) / (rows + _Z_95**2)
-    reach = _Z_95 * (right * (rows - right) / rows + _Z_95**2 / 4) ** 0.5 / (rows + _Z_95**2)
-    return max(0.0, centre - reach), min(1.0, centre + reach)
+    low, high = binomtest(right, rows).proportion_ci(method="wilson")
+    return float(low), float(high)
 
 
 def calibration_error(confidence: np.ndarray, correct: np.ndarray, bins: int = 15) -> float:

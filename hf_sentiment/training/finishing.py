@@ -55,7 +55,7 @@ def finish(
         for file in prepared.folder.glob("tokenizer*"):
             shutil.copy(file, folder)
         keys = {name: text_keys(rows["text"]) for name, rows in material.splits.items()}
-        learned = np.union1d(keys["train"], material.inherited)
+        learned = np.union1d(text_keys(material.texts[: len(rows) - len(answers)]), material.inherited)
         np.save(folder / SEEN_TEXTS, np.union1d(learned, keys["validation"]))
 
     def report(probabilities: np.ndarray, split: str) -> dict[str, Any]:

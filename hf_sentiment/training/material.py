@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
@@ -12,19 +11,26 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hf_sentiment.data.corpus import Corpus, count_labels, read_corpus
+from hf_sentiment.data.corpus import count_labels, read_corpus
 from hf_sentiment.data.language import is_chinese
 from hf_sentiment.data.options import ReadOptions
 from hf_sentiment.data.splits import split_corpus, text_keys
 from hf_sentiment.errors import UserError
 from hf_sentiment.evaluation.evaluating import label_ids
 from hf_sentiment.layout import SEEN_TEXTS
+from hf_sentiment.options import flag
 from hf_sentiment.training.settings import Settings
 from hf_sentiment.training.teaching import Teacher
 
 logger = logging.getLogger(__name__)
 
 OWN_LABEL_SHARE = 0.5  # of a labelled row's target; the teacher's scores are the rest
+
+_UNLABELLED_OPTIONS = {
+    "text_column": "unlabelled_column",
+    "encoding": "unlabelled_encoding",
+    "sheet": "unlabelled_sheet",
+}
 
 
 @dataclass(frozen=True)
@@ -52,7 +58,7 @@ def gather(
     """Read and split the data. `on_read` gets its digests before the teacher is asked anything."""
     teacher = Teacher(str(settings.teacher), options, work, device) if settings.teacher else None
     corpus, labelled = teacher.read(data) if teacher else (read_corpus(data, options), True)
-    pool = _read_unlabelled(settings.unlabelled, options)
+    pool = _read_unlabelled(settings, options)
     on_read({"the data": digest(*corpus.splits.values()), "the unlabelled texts": digest(pool)})
     if teacher and not labelled:
         corpus = teacher.label(corpus)
@@ -92,18 +98,22 @@ def _inherited(settings: Settings) -> np.ndarray:
     return np.concatenate([np.empty(0, np.uint64), *(np.load(file) for file in files if file.exists())])
 
 
-def _read_unlabelled(source: Any, options: ReadOptions) -> pa.Table:
-    if source is None:
+def _read_unlabelled(settings: Settings, options: ReadOptions) -> pa.Table:
+    """By options of its own, since those of the labelled file could make this one read wrongly."""
+    if settings.unlabelled is None:
         return pa.table({"text": pa.array([], pa.string())})
-    # The options that describe the labelled file may or may not fit this one.
-    for fitting in (ReadOptions(text_column=options.text_column, sheet=options.sheet), ReadOptions()):
-        with suppress(UserError):
-            return _pool(read_corpus(source, fitting, labelled=False))
-    return _pool(read_corpus(source, ReadOptions(encoding=options.encoding), labelled=False))
-
-
-def _pool(corpus: Corpus) -> pa.Table:
-    return corpus.splits.get("train") or pa.concat_tables(corpus.splits.values())
+    own = {option: getattr(settings, name) for option, name in _UNLABELLED_OPTIONS.items()}
+    try:
+        reading = ReadOptions(dataset_config=options.dataset_config, **own)
+        corpus = read_corpus(settings.unlabelled, reading, labelled=False)
+    except UserError as error:
+        message = str(error)
+        for option, name in _UNLABELLED_OPTIONS.items():
+            message = message.replace(flag(option), flag(name))
+        raise UserError(message) from error
+    pool = corpus.splits.get("train") or pa.concat_tables(corpus.splits.values())
+    logger.info("Read %s unlabelled reviews from the column %r", f"{len(pool):,}", corpus.tables[0].text_column)
+    return pool
 
 
 def _only_chinese(rows: pa.Table, labels: list[str]) -> tuple[pa.Table, int]:

@@ -31,19 +31,20 @@ def check_architecture(name: str, settings: Settings) -> None:
     """Refuse an unknown name, and the settings of the other family of models."""
     if name not in ARCHITECTURES:
         raise UserError(f"There is no model {name!r}. Choose one of: {', '.join(ARCHITECTURES)}.")
-    for setting in foreign_settings(name, bool(settings.teacher)):
-        if setting == "unlabelled" and settings.unlabelled is not None:
-            raise UserError(f"{name} learns from --unlabelled only with a --teacher. Add one, or change --model.")
+    for setting in foreign_settings(name):
         if getattr(settings, setting):
             family = "albert" if setting in _ENCODER_SETTINGS else "word-vector"
             raise UserError(f"{flag(setting)} is for the {family} models, not {name}. Drop it, or change --model.")
+    untaught_text = settings.unlabelled is not None and not settings.teacher
+    if untaught_text and ARCHITECTURES[name].reads == "transformer":
+        raise UserError(f"{name} learns from --unlabelled only with a --teacher. Add one, or change --model.")
+    if settings.self_training and not untaught_text:
+        raise UserError("--self-training needs --unlabelled reviews, and no --teacher.")
 
 
-def foreign_settings(name: str, taught: bool) -> tuple[str, ...]:
-    """The settings that belong to the other family of models. An encoder needs a teacher to use unlabelled text."""
-    if ARCHITECTURES[name].reads != "transformer":
-        return _ENCODER_SETTINGS
-    return _WORD_VECTOR_SETTINGS if taught else (*_WORD_VECTOR_SETTINGS, "unlabelled")
+def foreign_settings(name: str) -> tuple[str, ...]:
+    """The settings that belong to the other family of models."""
+    return _WORD_VECTOR_SETTINGS if ARCHITECTURES[name].reads == "transformer" else _ENCODER_SETTINGS
 
 
 def is_imbalanced(class_counts: np.ndarray) -> bool:
@@ -80,5 +81,6 @@ def complete(settings: Settings, language: str, class_counts: np.ndarray, device
         choices |= {"weight_decay": 0.01, "balance": is_imbalanced(class_counts)}
         if not pretrained:
             choices |= {"learning_rate": 3e-3, "token_dropout": 0.2, "adversarial": 0.25, "shortcut": True}
-            choices["self_training"] = settings.unlabelled is not None and not settings.teacher
+            # Guesses at a rare class are too often wrong to learn from.
+            choices["self_training"] = settings.unlabelled is not None and not (settings.teacher or choices["balance"])
     return replace(settings, **{name: value for name, value in choices.items() if getattr(settings, name) is None})

@@ -79,6 +79,9 @@ class Settings:
     word2vec: Literal["skip-gram", "cbow", "none"] = option("skip-gram", "How to train word vectors; none is random.")
     freeze_vectors: bool = option(False, "Keep the word vectors as they start.")
     unlabelled: str | None = option(None, "More reviews, without labels, to learn from.")
+    unlabelled_column: str | None = option(None, "As --text-column, for those reviews.")
+    unlabelled_encoding: str | None = option(None, "As --encoding, for those reviews.")
+    unlabelled_sheet: str | None = option(None, "As --sheet, for those reviews.")
     self_training: bool | None = option(None, "With no teacher, learn the model's own guesses on those reviews.")
     teacher: str | None = option(None, "A text classifier, ours or any other, whose scores to learn.")
 

@@ -3,7 +3,8 @@ import pytest
 from support import frame, reviews
 
 import hf_sentiment
-from hf_sentiment.training import teaching
+from hf_sentiment.training import recipe, teaching
+from hf_sentiment.training.settings import Settings
 
 
 @pytest.fixture
@@ -82,11 +83,37 @@ def test_labels_that_mean_the_opposite_of_the_teachers_can_be_swapped(tiny, trai
     assert accuracy(hf_sentiment.train(frame(24).replace(swap), labels=swap, **options)) > 0.9
 
 
-def test_the_named_text_column_holds_for_the_unlabelled_file_too(tiny, tmp_path):
-    (tmp_path / "pool.csv").write_text("text,summary\nzebra one,a sauna\nzebra two,no sauna\n")
-    options = tiny() | {"text_column": "summary", "unlabelled": tmp_path / "pool.csv", "epochs": 1}
-    classifier = hf_sentiment.train(frame(60).rename(columns={"text": "summary"}), output=tmp_path / "model", **options)
-    assert {"▁sauna▁", "▁zebra▁"} & classifier.tokenizer.get_vocab().keys() == {"▁sauna▁"}
+def test_the_unlabelled_file_is_read_by_its_own_options(tiny, tmp_path):
+    rows = "zebra one,a sauna café\nzebra two,no sauna café\n"
+    (pool := tmp_path / "pool.csv").write_bytes(f"first,second\n{rows}".encode() + b"zebra,damaged \xff\n")
+    options = tiny() | {"text_column": "1", "unlabelled": pool, "epochs": 1, "output": tmp_path / "model"}
+    options |= {"unlabelled_encoding": "utf-8"}
+    with pytest.raises(hf_sentiment.UserError, match="Choose one with --unlabelled-column"):
+        hf_sentiment.train(frame(60), **options)
+    tokenizer = hf_sentiment.train(frame(60), unlabelled_column="second", **options).tokenizer
+    assert tokenizer.unk_token_id not in tokenizer("sauna café")["input_ids"]
+    assert tokenizer.unk_token_id in tokenizer("zebra")["input_ids"]
+
+
+@pytest.mark.parametrize("self_training", [True, False])
+def test_unlabelled_texts_count_as_seen_once_they_were_trained_on(tiny, tmp_path, self_training):
+    later = frame(30, seed=8)
+    later["text"] += [f" Visit {number}." for number in range(30)]
+    options = tiny() | {"unlabelled": later[["text"]], "self_training": self_training, "epochs": 1}
+    classifier = hf_sentiment.train(frame(60), output=tmp_path / "model", **options)
+    assert classifier.evaluate(later).seen_in_training == 30 * self_training
+
+
+def test_self_training_is_refused_where_it_would_do_nothing(tiny, trained, pool, tmp_path):
+    for options in ({}, {"unlabelled": pool, "teacher": trained().folder}):
+        with pytest.raises(hf_sentiment.UserError, match="--self-training needs"):
+            hf_sentiment.train(frame(60), self_training=True, output=tmp_path / "model", **tiny() | options)
+
+
+@pytest.mark.parametrize(("counts", "wanted"), [([50, 50], True), ([95, 5], False)])
+def test_self_training_is_the_default_only_on_balanced_data(counts, wanted):
+    settings = recipe.complete(Settings(model="textcnn", unlabelled="pool.csv"), "en", np.array(counts), "cpu")
+    assert settings.self_training is wanted
 
 
 def test_the_teachers_scores_survive_an_interruption(tiny, trained, pool, tmp_path, monkeypatch):
