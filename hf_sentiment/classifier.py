@@ -15,7 +15,6 @@ from hf_sentiment.inference.explaining import Explanation, explain
 from hf_sentiment.inference.loading import open_model
 from hf_sentiment.layout import RECORD, read_json
 from hf_sentiment.options import distribute
-from hf_sentiment.text.encoding import TEXTS_IN_MEMORY
 
 if TYPE_CHECKING:
     from hf_sentiment.data.annotate import Annotated
@@ -59,9 +58,7 @@ class Classifier:
 
     def probabilities(self, texts: Iterable[str]) -> np.ndarray:
         """[texts, labels], with the columns in the order of `labels`."""
-        texts = _checked([texts] if isinstance(texts, str) else texts)
-        chunks = (texts[start : start + TEXTS_IN_MEMORY] for start in range(0, len(texts) or 1, TEXTS_IN_MEMORY))
-        return softmax(np.concatenate([self.backend.logits(self.backend.encode(chunk)) for chunk in chunks]))
+        return softmax(self.backend.text_logits(_checked([texts] if isinstance(texts, str) else texts)))
 
     @overload
     def predict(self, texts: str) -> Prediction: ...  # type: ignore[overload-overlap]

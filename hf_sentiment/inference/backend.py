@@ -1,7 +1,9 @@
 """What a Classifier needs of a model, whichever library runs it."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 
 import numpy as np
@@ -12,6 +14,8 @@ from hf_sentiment.text.tokens import Tokens, batches_within
 
 # Tokens in one batch on a CPU. Small batches stay in the cache and waste little on padding.
 CPU_BUDGETS = {"transformer": 1024, "word vectors": 8192}
+
+_FEWEST_TEXTS_TO_SHARE = 4096
 
 
 class Backend(ABC):
@@ -28,6 +32,19 @@ class Backend(ABC):
     @abstractmethod
     def batch_logits(self, tokens: Tokens, rows: np.ndarray) -> np.ndarray:
         """The logits of some rows of similar length."""
+
+    def text_logits(self, texts: Sequence[str]) -> np.ndarray:
+        """Half of a word-vector model's time goes to NumPy and Arrow, on one core. Two threads fill the gaps."""
+        threads = 1 if self.is_transformer or len(texts) < _FEWEST_TEXTS_TO_SHARE else 2
+        count = threads * math.ceil(len(texts) / (threads * TEXTS_IN_MEMORY)) or 1
+
+        def score(part: int) -> np.ndarray:
+            return self.logits(self.encode(texts[part * len(texts) // count : (part + 1) * len(texts) // count]))
+
+        if threads == 1:
+            return np.concatenate([score(part) for part in range(count)])
+        with ThreadPoolExecutor(threads) as pool:
+            return np.concatenate(list(pool.map(score, range(count))))
 
     def encode(self, texts: Sequence[str]) -> Tokens:
         return Tokens.encode(self.tokenizer, texts) if self.is_transformer else self._word_encoder(texts)

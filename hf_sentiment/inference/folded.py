@@ -14,42 +14,37 @@ _TOKENS_IN_CACHE = 8192
 _NGRAM_TOKENS_IN_CACHE = 30_000
 
 
-def textcnn_logits(model: Any, tokens: Tokens) -> np.ndarray:
-    """A convolution of word vectors is a sum of table rows: one for each word of the window, at its place.
+def convolution_features(vectors: Any, pooling: Any, tokens: Tokens) -> torch.Tensor:
+    """What a `ConvolutionPooling` of one bin makes of the texts' word vectors.
 
+    A convolution of word vectors is a sum of table rows: one for each word of the window, at its place.
     The table is made for the words that occur, with a row for each tap: one place of one convolution.
     """
-    convolutions = list(model.pooling.convolutions)
+    convolutions = list(pooling.convolutions)
     places = np.array([place for each in convolutions for place in range(each.kernel_size[0])], np.int32)
     taps, first_taps = len(places), np.flatnonzero(places == 0).astype(np.int32)
     present = np.bincount(tokens.ids) > 0
     words = np.flatnonzero(present)
     kernels = torch.cat([each.weight.permute(2, 0, 1) for each in convolutions]).flatten(0, 1)
-    table = F.linear(model.encoder.vectors(torch.from_numpy(np.append(words, 0))), kernels).view(
-        -1, convolutions[0].out_channels
-    )
+    table = F.linear(vectors(torch.from_numpy(np.append(words, 0))), kernels).view(-1, convolutions[0].out_channels)
     padding = len(words) * taps
     table.numpy()[padding:] = np.where(places == 0, -np.inf, 0)[:, None]  # a window that starts there never wins
 
     first_rows = Tokens((present.cumsum(dtype=np.int32)[tokens.ids] - 1) * taps, tokens.lengths)
-    peaks = np.empty((len(tokens), model.pooling.width), np.float32)
+    peaks = np.empty((len(tokens), pooling.width), np.float32)
     for rows in batches_within(tokens.lengths, _TOKENS_IN_CACHE):
-        ids = first_rows.padded(rows, padding, extra=model.pooling.reach)[0].astype(np.int32)
-        steps = np.arange(ids.shape[1] - model.pooling.reach)
+        ids = first_rows.padded(rows, padding, extra=pooling.reach)[0].astype(np.int32)
+        steps = np.arange(ids.shape[1] - pooling.reach)
         lookups = ids.take(steps[:, None] + places, axis=1) + np.arange(taps, dtype=np.int32)  # [batch, time, taps]
         windows = np.arange(0, lookups.size, taps, dtype=np.int32)[:, None] + first_taps
         sums = F.embedding_bag(torch.from_numpy(lookups.ravel()), table, torch.from_numpy(windows.ravel()), mode="sum")
         peaks[rows] = sums.view(len(rows), len(steps), -1).amax(1).numpy()
-    features = torch.from_numpy(peaks) + torch.cat([each.bias for each in convolutions])
-    return model.classifier(model.head(features.relu_())).numpy()
+    return (torch.from_numpy(peaks) + torch.cat([each.bias for each in convolutions])).relu_()
 
 
 def shortcut_logits(shortcut: NgramShortcut, tokens: Tokens) -> np.ndarray:
     """Over texts laid end to end. That needs no padding, and NumPy sorts ten times faster than torch."""
-    if len(tokens.ids) <= _NGRAM_TOKENS_IN_CACHE:
-        return _shortcut_logits(shortcut, tokens)
-    parts = np.array_split(np.arange(len(tokens)), min(len(tokens), len(tokens.ids) // _NGRAM_TOKENS_IN_CACHE))
-    return np.concatenate([_shortcut_logits(shortcut, tokens.take(rows)) for rows in parts])
+    return np.concatenate([_shortcut_logits(shortcut, part) for part in tokens.parts(_NGRAM_TOKENS_IN_CACHE)])
 
 
 def _shortcut_logits(shortcut: NgramShortcut, tokens: Tokens) -> np.ndarray:

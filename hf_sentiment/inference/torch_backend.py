@@ -10,12 +10,14 @@ from transformers import AutoModelForSequenceClassification
 
 from hf_sentiment.errors import UserError
 from hf_sentiment.inference.backend import CPU_BUDGETS, Backend
-from hf_sentiment.inference.folded import shortcut_logits, textcnn_logits
+from hf_sentiment.inference.by_sentence import sentence_logits
+from hf_sentiment.inference.folded import convolution_features, shortcut_logits
 from hf_sentiment.models import SentimentForSequenceClassification
 from hf_sentiment.pretrained import load_tokenizer, own_copy, position_limit, quiet_transformers
 from hf_sentiment.text.tokens import Tokens
 
 _ACCELERATOR_FACTOR = 8
+_SENTENCE_TOKENS_IN_MEMORY = 50_000
 
 
 def best_device() -> torch.device:
@@ -98,8 +100,12 @@ class OwnBackend(TorchBackend):
         if self.is_transformer or model.device.type != "cpu" or not len(tokens):
             return super().logits(tokens)
         tokens = as_read_by(model, tokens)
-        if model.config.architecture == "textcnn" and model.config.pooling_bins == 1:
-            logits = textcnn_logits(model, tokens)
+        folds = model.config.pooling_bins == 1
+        if folds and model.config.architecture == "textcnn":
+            features = convolution_features(model.encoder.vectors, model.pooling, tokens)
+            logits = model.classifier(model.head(features)).numpy()
+        elif folds and model.config.design.reads == "sentences" and len(tokens) > 1:
+            logits = np.concatenate([sentence_logits(model, part) for part in tokens.parts(_SENTENCE_TOKENS_IN_MEMORY)])
         else:
             logits = self.in_batches(self._network_logits, tokens)
         return logits if model.shortcut is None else logits + shortcut_logits(model.shortcut, tokens)

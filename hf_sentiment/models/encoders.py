@@ -16,10 +16,13 @@ class WordVectors(nn.Module):
         self.width = config.embedding_size
         self.vectors = nn.Embedding(config.vocab_size, self.width)
 
+    def number(self, input_ids: Tensor, mask: Tensor) -> Tensor:
+        ends = is_among(input_ids, self.config.sentence_end_ids, self.config.vocab_size)
+        return number_sentences(ends, mask, self.config.sentence_tokens)
+
     def forward(self, input_ids: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
         if self.config.design.reads == "sentences":
-            ends = is_among(input_ids, self.config.sentence_end_ids, self.config.vocab_size)
-            mask = number_sentences(ends, mask, self.config.sentence_tokens)
+            mask = self.number(input_ids, mask)
         return self.vectors(input_ids), mask
 
 

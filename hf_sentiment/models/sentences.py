@@ -49,6 +49,21 @@ def distances(left: Tensor, right: Tensor) -> Tensor:
     return (norms * (1 - 1e-5) - 2 * left @ right.transpose(1, 2)).clamp(min=1e-12).sqrt()
 
 
+def adjacent_pairs(counts: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """From each review's number of sentences: every pair's first and second sentence, and each review's pairs."""
+    pair_counts = (counts - 1).clamp(min=1)
+    review, nth = prefix_mask(pair_counts).nonzero().unbind(1)
+    first = (counts.cumsum(0) - counts)[review] + nth
+    return first, first + (counts[review] > 1), pair_counts  # a lone sentence pairs with itself
+
+
+def compare_pairs(left: Tensor, left_mask: Tensor, right: Tensor, right_mask: Tensor) -> Tensor:
+    """Both sentences' columns, each summed by its nearness to those of the other: [pairs, 2 * width]."""
+    match = (left_mask[:, :, None] & right_mask[:, None]) / (1 + distances(left, right))
+    match = match / match.sum((1, 2), keepdim=True)  # so that a pair's size does not grow with its length
+    return torch.cat([match.sum(2)[:, None] @ left, match.sum(1)[:, None] @ right], dim=2)[:, 0]
+
+
 class SentenceConvolutions(nn.Module):
     """A TextCNN over each sentence."""
 
@@ -67,26 +82,20 @@ class SentencePairs(nn.Module):
     def __init__(self, config: SentimentConfig, width: int, positioned: bool) -> None:
         super().__init__()
         self.positioned = positioned
+        self.reach = config.phrase_width - 1
         self.width = 2 * config.phrase_filters
         self.convolution = nn.Conv1d(width, config.phrase_filters, config.phrase_width)
 
-    def forward(self, states: Tensor, numbers: Tensor) -> tuple[Tensor, Tensor]:
-        sentences, words = split_sentences(states, numbers)
+    def columns(self, sentences: Tensor, words: Tensor) -> tuple[Tensor, Tensor]:
+        """A vector for each phrase, and their mask. A wide convolution gives n + k - 1 of them."""
         if self.positioned:
             sentences = sentences + POSITION_SCALE * sinusoids(sentences)
-        reach = self.convolution.kernel_size[0] - 1
-        padded = pad_with_zeros(sentences, words, reach, reach)
+        padded = pad_with_zeros(sentences, words, self.reach, self.reach)
         columns = convolve(padded, self.convolution.weight, self.convolution.bias).relu()
-        real = prefix_mask(words.sum(1) + reach)  # a wide convolution gives n + k - 1 columns
+        return columns, prefix_mask(words.sum(1) + self.reach)
 
-        counts = numbers.amax(1)
-        pair_counts = (counts - 1).clamp(min=1)
-        review, nth = prefix_mask(pair_counts).nonzero().unbind(1)
-        first = (counts.cumsum(0) - counts)[review] + nth
-        second = first + (counts[review] > 1)  # a lone sentence pairs with itself
+    def forward(self, states: Tensor, numbers: Tensor) -> tuple[Tensor, Tensor]:
+        columns, real = self.columns(*split_sentences(states, numbers))
+        first, second, pair_counts = adjacent_pairs(numbers.amax(1))
         left, right = columns.index_select(0, first), columns.index_select(0, second)
-
-        match = (real[first][:, :, None] & real[second][:, None]) / (1 + distances(left, right))
-        match = match / match.sum((1, 2), keepdim=True)  # so that a pair's size does not grow with its length
-        pairs = torch.cat([match.sum(2)[:, None] @ left, match.sum(1)[:, None] @ right], dim=2)
-        return spread(pairs[:, 0], pair_counts)
+        return spread(compare_pairs(left, real[first], right, real[second]), pair_counts)

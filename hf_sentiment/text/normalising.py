@@ -7,7 +7,7 @@ from sentencepiece import SentencePieceNormalizer, sentencepiece_model_pb2, set_
 from tokenizers import Regex, normalizers
 from tokenizers.normalizers import Normalizer, Replace
 
-WORD_EDGE = "▁"
+from hf_sentiment.text.encoding import WORD_EDGE
 
 _HAN_BLOCKS = (range(0x3400, 0xA000), range(0x20000, 0x323B0))
 _LOOK_ALIKES = {

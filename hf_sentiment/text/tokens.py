@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
+from itertools import chain, pairwise
 
 import numpy as np
 from tokenizers import Tokenizer
@@ -48,6 +48,18 @@ class Tokens:
         places = np.repeat(self.starts[rows] - (lengths.cumsum() - lengths), lengths)
         places += np.arange(len(places))
         return Tokens(self.ids.take(places), lengths)
+
+    def parts(self, size: int) -> Iterator["Tokens"]:
+        """Runs of consecutive texts, each of about `size` tokens."""
+        firsts = [0, *(np.flatnonzero(np.diff(self.starts // size)) + 1), len(self)]
+        bounds = np.append(self.starts, len(self.ids))
+        return (Tokens(self.ids[bounds[a] : bounds[b]], self.lengths[a:b]) for a, b in pairwise(firsts))
+
+    def expand(self, table: "Tokens") -> "Tokens":
+        """With each id replaced by that row of `table`."""
+        parts = table.take(self.ids)
+        ends = np.append(parts.starts, len(parts.ids)).take(self.lengths.cumsum())
+        return Tokens(parts.ids, np.diff(ends, prepend=0))
 
     def padded(self, rows: np.ndarray, pad_id: int = 0, extra: int = 0) -> tuple[np.ndarray, np.ndarray]:
         """`input_ids` and `attention_mask` for these rows, with `extra` padding after the longest."""

@@ -10,9 +10,9 @@ import rjieba
 from tokenizers import Tokenizer, models, processors
 from tokenizers.normalizers import Normalizer
 
-from hf_sentiment.text.encoding import END, SPECIAL_TOKENS, UNKNOWN
+from hf_sentiment.text.encoding import END, SPECIAL_TOKENS, UNKNOWN, WORD_EDGE
 from hf_sentiment.text.lexicon import CHINESE_RUN
-from hf_sentiment.text.normalising import WORD_EDGE, word_normaliser
+from hf_sentiment.text.normalising import word_normaliser
 
 SENTENCE_MARKS = ".!?;。\n"
 CLAUSE_MARKS = ",:、"

@@ -31,9 +31,12 @@ def test_what_is_no_review_is_refused(trained, text, message):
         trained().predict(["fine", text])
 
 
-@pytest.mark.parametrize("architecture", ["textcnn", "bilstm"])
+@pytest.mark.parametrize("architecture", ["textcnn", "bilstm", "cnn-cnn", "acnn", "pos-acnn-cnn"])
 def test_the_fast_paths_equal_the_plain_model_on_many_texts(trained, architecture):
-    classifier, texts = trained(architecture), [*reviews(4000, seed=5)[0], "", "new words here", "很脏" * 99]
+    classifier, texts = (
+        trained(architecture),
+        [*reviews(4200, seed=5)[0], "", "!!", ". The bed", "new words here", "很脏" * 99],
+    )
     with torch.no_grad():
         batch = classifier.tokenizer(texts, padding=True, return_tensors="pt").to(classifier.model.device)
         np.testing.assert_allclose(

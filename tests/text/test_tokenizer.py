@@ -57,52 +57,10 @@ def test_a_word_of_one_text_stays_out_however_often_that_text_is_copied():
 
 
 FRAGMENTS = [
-    " ",
-    " ",
-    " ",
-    "not",
-    "Able",
-    "zz",
-    "'",
-    ".",
-    "3",
-    "5",
-    "138",
-    "-",
-    "<br",
-    "/>",
-    "@",
-    "b.cn",
-    "www.",
-    "\n",
-    "\r",
-]
-FRAGMENTS += [
-    "房",
-    "間",
-    "哈",
-    "哈哈",
-    "房间",
-    "干",
-    "净",
-    "乾",
-    "目的",
-    "是",
-    "出",
-    "差",
-    "龘",
-    "㈱",
-    "⽬",
-    "䷀",
-    "\ufe0f",
-    "，",
-    "😀",
-    "\u0301",
-    "\u200c",
-    "[END]",
-    "[PAD]",
-    "é",
-    "▁",
+    *"   '`.,-(\"<>/:@\n\r35",
+    *["not", "Able", "zz", "138", "<br", "/>", "<p>", "b.cn", "www.", "WWW", "http://", "[END]", "[PAD]"],
+    *"房間哈干净乾是出差龘㈱⽬䷀\ufe0f，😀\u0301\u200cé▁",
+    *["哈哈", "房间", "目的"],
 ]
 
 
@@ -110,15 +68,27 @@ FRAGMENTS += [
 @given(st.randoms(use_true_random=True), st.text(max_size=20) | st.just("[UNK] zz"))
 def test_tokenising_by_distinct_pieces_gives_the_tokenizers_ids(tokenizer, random, extra):
     texts = [extra, *("".join(random.choices(FRAGMENTS, k=random.randrange(14))) for _ in range(600))]
+    texts.append("long enough for the fast path " * 700)
     assert list(WordEncoder(tokenizer)(texts)) == [row.ids for row in tokenizer.encode_batch(texts)]
 
 
 @needs_shared
-@pytest.mark.parametrize(("corpus", "clean"), [("shopping", False), ("movie", True), ("rt", False)])
+@pytest.mark.parametrize(("corpus", "clean"), [("shopping", False), ("movie", True), ("rt", False), ("imdb", True)])
 def test_tokenising_by_distinct_pieces_gives_the_tokenizers_ids_on_real_reviews(corpus, clean):
-    texts = pandas.read_parquet(SHARED / "corpora" / corpus / "train.parquet").text[:5000].tolist()
+    texts = (
+        pandas.read_parquet(SHARED / "corpora" / corpus / "train.parquet")
+        .text[: 400 if corpus == "imdb" else 5000]
+        .tolist()
+    )
     tokenizer = learn_words(new_tokenizer(clean), texts[::2])
     assert list(WordEncoder(tokenizer)(texts)) == [row.ids for row in tokenizer.encode_batch_fast(texts)]
+
+
+def test_a_normalised_chinese_character_stays_as_it_is(tokenizer):
+    """The fast path relies on it to find one in the vocabulary as it is written."""
+    once = tokenizer.normalizer.normalize_str("，".join(map(chr, [*range(0x2E80, 0xA000), *range(0xF900, 0xFB00)])))
+    kept = "，".join(character for character in once if "\u4e00" <= character <= "\u9fff")
+    assert tokenizer.normalizer.normalize_str(kept) == kept.replace("，", ",")
 
 
 def test_one_huge_review_does_not_inflate_a_batch():
