@@ -1,7 +1,9 @@
 """An epoch of training, against plain PyTorch and transformers' Trainer."""
 
 import statistics
+import sys
 import tempfile
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
@@ -90,7 +92,7 @@ def against_trainer(bench: Bench) -> Rows:
 
     tokenizer = AutoTokenizer.from_pretrained(encoder)
     rows = Dataset.from_dict({**tokenizer(texts, truncation=True), "labels": [int(x == labels[0]) for x in labels]})
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as scratch, redirect_stdout(sys.stderr):  # Trainer prints its own figures
         arguments = TrainingArguments(
             scratch, per_device_train_batch_size=batch, num_train_epochs=1, save_strategy="no"
         )
