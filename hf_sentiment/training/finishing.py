@@ -3,6 +3,7 @@
 import platform
 import shutil
 from dataclasses import fields
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -17,18 +18,19 @@ from hf_sentiment.evaluation.evaluating import label_ids, score_texts
 from hf_sentiment.evaluation.report import Report
 from hf_sentiment.inference.backend import softmax
 from hf_sentiment.inference.folded import shortcut_logits
-from hf_sentiment.inference.torch_backend import as_read_by
+from hf_sentiment.inference.torch_backend import OwnBackend, as_read_by
 from hf_sentiment.layout import RECORD, SEEN_TEXTS, write_json
 from hf_sentiment.models import SentimentForSequenceClassification
+from hf_sentiment.pretrained import load_tokenizer
 from hf_sentiment.progress import Stopwatch
 from hf_sentiment.text.lexicon import spell_tokens
 from hf_sentiment.text.tokens import Tokens
-from hf_sentiment.training.calibration import calibrate, fit_scales
+from hf_sentiment.training.calibration import calibrate, calibrated_loss, fit_scales
 from hf_sentiment.training.loop import State
 from hf_sentiment.training.material import Material
 from hf_sentiment.training.preparing import Prepared
 from hf_sentiment.training.settings import Settings, Sizes
-from hf_sentiment.training.shortcut import NgramModel, Ngrams, fit_ngram_model, install_shortcut
+from hf_sentiment.training.shortcut import MAX_TOKENS, NgramModel, Ngrams, fit_ngram_model, install_shortcut
 
 _LIBRARIES = ("hf-sentiment", "torch", "transformers", "tokenizers", "accelerate")
 
@@ -40,14 +42,23 @@ def finish(
     device = prepared.model.device
     model = prepared.model.cpu().eval()  # which also parts the LSTM weights that cuDNN keeps in one block
     labels, answers, rows = material.labels, prepared.validation_labels, np.arange(len(prepared.tokens))
-    train, validation = map(prepared.tokens.take, (rows[: len(prepared.targets)], rows[-len(answers) :]))
+    train, pool, validation = map(prepared.tokens.take, np.split(rows, [len(prepared.targets), -len(answers)]))
     balance = bool(settings.balance)
     with watch("n-grams"):
         spellings = spell_tokens(Tokenizer.from_file(str(prepared.folder / "tokenizer.json")))
         features = Ngrams(spellings, model.config.ngram_order)
-        ngrams = fit_ngram_model(features, train, material.class_ids, validation, answers, len(labels), balance)
+        fit = partial(
+            fit_ngram_model, features, validation=validation, answers=answers, classes=len(labels), balance=balance
+        )
+        ngrams = for_shortcut = fit(train, material.class_ids)
+        pool = pool.take(np.flatnonzero(pool.lengths.cumsum() <= MAX_TOKENS - len(train.ids)))  # no label gives way
+        if settings.shortcut and len(pool):
+            guesses = _joint_guesses(prepared, ngrams, pool, validation)
+            refitted = fit(Tokens.join([train, pool]), np.concatenate([material.class_ids, guesses]))
+            # Guesses on reviews of another kind mislead, so validation decides.
+            for_shortcut = min(ngrams, refitted, key=lambda each: calibrated_loss(each.logits(validation), answers))
     assert state.best_logits is not None
-    logits, calibration = _calibrate(model, state.best_logits.numpy(), ngrams, validation, answers, settings)
+    logits, calibration = _calibrate(model, state.best_logits.numpy(), for_shortcut, validation, answers, settings)
 
     with watch("saving"):
         shutil.rmtree(folder, ignore_errors=True)
@@ -93,6 +104,13 @@ def finish(
     }
     write_json(folder / RECORD, record)
     return record
+
+
+def _joint_guesses(prepared: Prepared, ngrams: NgramModel, pool: Tokens, validation: Tokens) -> np.ndarray:
+    """The shortcut self-trains on the labels that it and the network give together, which beat those of either."""
+    sources = OwnBackend(prepared.model, load_tokenizer(prepared.folder)).logits, ngrams.logits
+    scales = fit_scales([source(validation) for source in sources], prepared.validation_labels)
+    return (np.stack([source(pool) for source in sources], axis=2) @ scales).argmax(1)
 
 
 def _calibrate(

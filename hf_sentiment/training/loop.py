@@ -94,7 +94,7 @@ class Loop:
         pool = endless_batches(self.inputs.lengths[self.unlabelled], UNLABELLED_BATCH, self.settings.seed)
         pool = islice(pool, state.step, None)
         with Progress("Training", self.total_steps, state.step, self.accelerator.is_main_process) as progress:
-            while state.step < self.total_steps and len(state.history) - state.best_epoch < self.settings.patience:
+            while state.step < self.total_steps and self._stale_epochs() < self.settings.patience:
                 epoch, done = divmod(state.step, self.steps_per_epoch)
                 lengths = self.inputs.lengths[: len(self.targets)]
                 self.objective.train()
@@ -109,6 +109,11 @@ class Loop:
                         saved_at = time.monotonic()
         self._set_weights(state.best_weights)
         return state
+
+    def _stale_epochs(self) -> float:
+        """Since the best one. They do not count until self-training is at full strength."""
+        ramp = GUESS_RAMP[1] * self.total_steps / self.steps_per_epoch if len(self.unlabelled) else 0
+        return len(self.state.history) - max(self.state.best_epoch, ramp)
 
     def _step(self, rows: np.ndarray, unlabelled: np.ndarray) -> None:
         accelerator, state, started = self.accelerator, self.state, time.perf_counter()

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas
 import pytest
 from support import frame, reviews
 
@@ -30,20 +31,39 @@ def test_unlabelled_words_join_the_vocabulary_and_held_out_texts_do_not(tiny, tm
     assert facts["unlabelled_rows"] == 2 + facts["splits"]["train"]["rows"]
 
 
-def test_self_training_learns_words_that_no_labelled_review_has(tiny, tmp_path):
-    # Each new word stands only beside a known opinion. Random vectors keep word2vec from linking the two.
-    words = {"negative": "zork", "neutral": "blim", "positive": "quaz"}
-    pool = frame(600, seed=8)
-    pool = pool.assign(text=pool.text + " " + pool.label.map(words))[["text"]]
+NEW_WORDS = {"negative": "zork", "neutral": "blim", "positive": "quaz"}
 
+
+def with_new_words(rows, words=NEW_WORDS):
+    return rows.assign(text=rows.text + " " + rows.label.map(words))
+
+
+def test_self_training_learns_words_that_no_labelled_review_has(tiny, tmp_path):
     def scores(self_training):
-        options = tiny() | {"unlabelled": pool, "word2vec": "none", "shortcut": False, "self_training": self_training}
-        options |= {"epochs": 10, "adversarial": 0.25}
+        # Each new word stands only beside a known opinion. Random vectors keep word2vec from linking the two.
+        options = tiny() | {"word2vec": "none", "shortcut": False, "epochs": 10, "adversarial": 0.25}
+        options |= {"unlabelled": with_new_words(frame(600, seed=8))[["text"]], "self_training": self_training}
         classifier = hf_sentiment.train(frame(240), output=tmp_path / str(self_training), **options)
-        return classifier.probabilities([f"Two nights. {word}" for word in words.values()]).diagonal()
+        return classifier.probabilities([f"Two nights. {word}" for word in NEW_WORDS.values()]).diagonal()
 
     assert scores(None).min() > 0.8
     assert scores(False).mean() < 0.5
+
+
+@pytest.mark.parametrize("helps", [True, False])
+def test_the_shortcut_learns_from_guesses_only_where_validation_gains(tiny, tmp_path, helps):
+    (data := tmp_path / "data").mkdir()
+    frame(120).to_csv(data / "train.csv", index=False)
+    plain, bare = frame(60, seed=3), with_new_words(frame(30).assign(text=[f"Room {n}." for n in range(30)]))
+    pandas.concat([plain, bare]).to_csv(data / "validation.csv", index=False)
+    misleading = {"negative": "quaz", "neutral": "zork", "positive": "blim"}
+    pool = with_new_words(frame(300, seed=8), NEW_WORDS if helps else misleading)[["text"]]
+    classifier = hf_sentiment.train(data, unlabelled=pool, output=tmp_path / "model", **tiny())
+
+    words = classifier.tokenizer(list(NEW_WORDS.values()), add_special_tokens=False, return_tensors="pt")
+    logits = classifier.model.cpu().shortcut(words["input_ids"], words["attention_mask"])
+    assert logits.argmax(1).tolist() == [0, 1, 2] if helps else not logits.any()
+    assert classifier.record["baseline"]["validation"]["accuracy"] < 0.9  # it knows the labelled reviews alone
 
 
 def test_an_encoder_without_a_teacher_refuses_unlabelled_text(tiny, pool, tmp_path):
