@@ -1,5 +1,6 @@
 """Predictions for a whole file."""
 
+import logging
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +13,8 @@ from hf_sentiment.progress import Progress
 
 if TYPE_CHECKING:
     from hf_sentiment.classifier import Classifier
+
+logger = logging.getLogger(__name__)
 
 PREDICTION_COLUMNS = {"predicted_label": pa.string(), "predicted_score": pa.float64()}
 
@@ -42,6 +45,9 @@ def predict_file(
 
     schema = pa.schema(PREDICTION_COLUMNS | ({"explanation": pa.string()} if explain else {}))
     with Progress("Labelling", total=1, shown=output is not None) as progress:
-        return annotate_file(
+        written = annotate_file(
             source, output, annotate, schema, options, overwrite=overwrite, on_progress=progress.update
         )
+    if output is not None:
+        logger.info("Wrote %s rows to %s", f"{written.rows:,}", output)
+    return written
