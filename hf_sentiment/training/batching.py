@@ -1,7 +1,8 @@
 """Training batches: random from epoch to epoch, yet of similar length, so that little is padding."""
 
+import itertools
+import math
 from collections.abc import Iterator
-from itertools import count as count_up
 
 import numpy as np
 
@@ -18,5 +19,6 @@ def epoch_batches(lengths: np.ndarray, count: int, seed: int, epoch: int) -> lis
 
 def endless_batches(lengths: np.ndarray, size: int, seed: int) -> Iterator[np.ndarray]:
     """Batches of at most `size` rows, from one pass over the rows after another."""
-    for epoch in count_up():
-        yield from epoch_batches(lengths, max(1, -(-len(lengths) // size)), seed, epoch)
+    count = max(1, math.ceil(len(lengths) / size))
+    for epoch in itertools.count():
+        yield from epoch_batches(lengths, count, seed, epoch)

@@ -42,7 +42,7 @@ def finish(
     device = prepared.model.device
     model = prepared.model.cpu().eval()  # which also parts the LSTM weights that cuDNN keeps in one block
     labels, answers, rows = material.labels, prepared.validation_labels, np.arange(len(prepared.tokens))
-    train, pool, validation = map(prepared.tokens.take, np.split(rows, [len(prepared.targets), -len(answers)]))
+    train, unlabelled, validation = map(prepared.tokens.take, np.split(rows, [len(prepared.targets), -len(answers)]))
     balance = bool(settings.balance)
     with watch("n-grams"):
         spellings = spell_tokens(Tokenizer.from_file(str(prepared.folder / "tokenizer.json")))
@@ -51,7 +51,8 @@ def finish(
             fit_ngram_model, features, validation=validation, answers=answers, classes=len(labels), balance=balance
         )
         ngrams = for_shortcut = fit(train, material.class_ids)
-        pool = pool.take(np.flatnonzero(pool.lengths.cumsum() <= MAX_TOKENS - len(train.ids)))  # no label gives way
+        room = MAX_TOKENS - len(train.ids)  # no label gives way
+        pool = unlabelled.take(np.flatnonzero(unlabelled.lengths.cumsum() <= room))
         if settings.shortcut and len(pool):
             guesses = _joint_guesses(prepared, ngrams, pool, validation)
             refitted = fit(Tokens.join([train, pool]), np.concatenate([material.class_ids, guesses]))
@@ -65,8 +66,8 @@ def finish(
         model.save_pretrained(folder)
         for file in prepared.folder.glob("tokenizer*"):
             shutil.copy(file, folder)
-        keys = {name: text_keys(rows["text"]) for name, rows in material.splits.items()}
-        learned = np.union1d(text_keys(material.texts[: len(rows) - len(answers)]), material.inherited)
+        keys = {name: text_keys(split["text"]) for name, split in material.splits.items() if name != "train"}
+        learned = np.union1d(text_keys(material.texts[: len(train) + len(unlabelled)]), material.inherited)
         np.save(folder / SEEN_TEXTS, np.union1d(learned, keys["validation"]))
 
     def report(probabilities: np.ndarray, split: str) -> dict[str, Any]:
