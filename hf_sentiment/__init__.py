@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from hf_sentiment.classifier import Classifier, Prediction, load
+    from hf_sentiment.comparison.runner import compare
     from hf_sentiment.data.inspection import inspect
     from hf_sentiment.errors import UserError
-    from hf_sentiment.evaluation.comparison import compare
     from hf_sentiment.training.run import train
 
 __all__ = ["Classifier", "Prediction", "UserError", "compare", "inspect", "load", "train"]
@@ -16,7 +16,7 @@ _MODULES = {
     "Classifier": "classifier",
     "Prediction": "classifier",
     "UserError": "errors",
-    "compare": "evaluation.comparison",
+    "compare": "comparison.runner",
     "inspect": "data.inspection",
     "load": "classifier",
     "train": "training.run",

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
 import numpy as np
 
+from hf_sentiment._utils.fields import distribute
 from hf_sentiment.data.limits import MAX_TEXT_CHARACTERS
 from hf_sentiment.data.options import ReadOptions
 from hf_sentiment.errors import UserError
 from hf_sentiment.inference.backend import Backend, softmax
 from hf_sentiment.inference.explaining import Explanation, explain
 from hf_sentiment.inference.loading import open_model
-from hf_sentiment.layout import RECORD, read_json
-from hf_sentiment.options import distribute
+from hf_sentiment.saved.layout import RECORD, read_json
 
 if TYPE_CHECKING:
     from hf_sentiment.data.annotate import Annotated

@@ -13,10 +13,10 @@ from typing import Annotated, Any, get_args
 import typer
 
 import hf_sentiment
+from hf_sentiment._utils.fields import flag
+from hf_sentiment._utils.terminal import one_line
 from hf_sentiment.data.options import ReadOptions
 from hf_sentiment.errors import UserError
-from hf_sentiment.options import flag
-from hf_sentiment.tables import one_line
 from hf_sentiment.training.settings import Destination, Settings, Sizes
 
 app = typer.Typer(

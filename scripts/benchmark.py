@@ -8,7 +8,7 @@ from pathlib import Path
 from benchmarks import faithfulness, few_labels, interfaces, predicting, scale, training
 from benchmarks.bench import Bench
 
-from hf_sentiment.tables import format_table
+from hf_sentiment._utils.terminal import format_table
 
 SECTIONS = {
     "fasttext": predicting.against_fasttext,

@@ -4,7 +4,7 @@ import pytest
 import reproduce
 from support import frame
 
-from hf_sentiment.layout import read_json
+from hf_sentiment.saved.layout import read_json
 
 
 @pytest.mark.parametrize(("paper", "model"), [("A", "textcnn"), ("B", "acnn"), ("C-categories", "lstm")])

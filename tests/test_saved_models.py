@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 import hf_sentiment
-from hf_sentiment.layout import read_json
 from hf_sentiment.models.configuration_sentiment import FORMAT_VERSION
+from hf_sentiment.saved.layout import read_json
 
 SAVED = Path(__file__).with_name("saved")
 

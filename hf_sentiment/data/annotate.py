@@ -14,7 +14,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from hf_sentiment.atomic import atomic_file
+from hf_sentiment._utils.atomic import atomic_file
 from hf_sentiment.data.cells import free_name
 from hf_sentiment.data.columns import Request
 from hf_sentiment.data.options import DEFAULT_OPTIONS, ReadOptions

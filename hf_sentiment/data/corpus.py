@@ -10,6 +10,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from hf_sentiment._utils.hub_ids import hub_id
 from hf_sentiment.data.cells import column_texts, find_name
 from hf_sentiment.data.columns import NoLabelsError, Request
 from hf_sentiment.data.labels import is_missing, label_key, name_labels, natural_order, parse_renaming
@@ -17,7 +18,7 @@ from hf_sentiment.data.language import detect_language
 from hf_sentiment.data.options import DEFAULT_OPTIONS, ReadOptions
 from hf_sentiment.data.readers.files import unreadable
 from hf_sentiment.data.skipped import Skipped
-from hf_sentiment.data.sources import Source, hub_id, open_source
+from hf_sentiment.data.sources import Source, open_source
 from hf_sentiment.data.table import Chunk, Table
 from hf_sentiment.data.wording import listing
 from hf_sentiment.errors import UserError

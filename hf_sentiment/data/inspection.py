@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from hf_sentiment._utils.fields import distribute
 from hf_sentiment.data.corpus import count_labels, read_corpus
 from hf_sentiment.data.options import ReadOptions
 from hf_sentiment.data.skipped import Skipped
@@ -16,7 +17,6 @@ from hf_sentiment.data.sources import Source
 from hf_sentiment.data.splits import text_keys
 from hf_sentiment.data.table import Table
 from hf_sentiment.data.wording import counted, listing, printable
-from hf_sentiment.options import distribute
 
 _EXAMPLES = 3
 _EXAMPLE_CHARACTERS = 200

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from hf_sentiment.options import option
+from hf_sentiment._utils.fields import option
 
 
 @dataclass(frozen=True)

@@ -2,14 +2,14 @@
 
 import logging
 import os
-import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from hf_sentiment._utils.hub_ids import hub_id
 from hf_sentiment.data.columns import Request
 from hf_sentiment.data.readers.arrow import read_data_frame, read_dataset
-from hf_sentiment.data.readers.files import TABLE_SUFFIXES, open_table
+from hf_sentiment.data.readers.files import open_table
 from hf_sentiment.data.readers.folders import SPLITS, UNSPLIT, read_folder, split_of
 from hf_sentiment.data.table import Table
 from hf_sentiment.data.wording import counted, listing
@@ -18,14 +18,6 @@ from hf_sentiment.errors import UserError
 logger = logging.getLogger(__name__)
 
 Source = Any  # a path, a Hub dataset id, a Dataset, a DatasetDict or a DataFrame
-
-
-def hub_id(source: Source) -> str | None:
-    """`source` if it can only be a Hub id. What looks like a mistyped path is never sent to the Hub."""
-    if not isinstance(source, str) or not re.fullmatch(r"\w[\w.-]*/[\w.-]+", source, re.ASCII):
-        return None
-    path = Path(source)
-    return None if path.parent.exists() or path.suffix.lower() in (".txt", *TABLE_SUFFIXES) else source
 
 
 def open_source(source: Source, request: Request) -> dict[str, list[Table]]:

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import gradio as gr
 
+from hf_sentiment._utils.hub_ids import public_name
 from hf_sentiment.classifier import Classifier, load
 from hf_sentiment.data.cells import free_name
 from hf_sentiment.demo.limits import MAX_UPLOAD_MB
 from hf_sentiment.demo.page import Classifiers, build_page
 from hf_sentiment.demo.wording import translated
 from hf_sentiment.errors import UserError
-from hf_sentiment.pretrained import public_name
 
 LOOPBACK = "127.0.0.1"
 # Gradio ships the first, and the others are the system's.

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from hf_sentiment._utils.progress import Progress
 from hf_sentiment.data.annotate import check_output, write_table
 from hf_sentiment.data.corpus import read_corpus
 from hf_sentiment.data.labels import match_labels, natural_order
@@ -16,8 +17,7 @@ from hf_sentiment.data.splits import text_keys
 from hf_sentiment.errors import UserError
 from hf_sentiment.evaluation.report import Report
 from hf_sentiment.inference.files import PREDICTION_COLUMNS, prediction_columns
-from hf_sentiment.layout import SEEN_TEXTS
-from hf_sentiment.progress import Progress
+from hf_sentiment.saved.layout import SEEN_TEXTS
 
 if TYPE_CHECKING:
     from hf_sentiment.classifier import Classifier

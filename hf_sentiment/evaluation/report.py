@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from hf_sentiment._utils.terminal import format_table
 from hf_sentiment.evaluation.scores import calibration_error
-from hf_sentiment.tables import format_table
 
 _WIDEST_MATRIX = 12
 

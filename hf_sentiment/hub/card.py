@@ -7,9 +7,9 @@ from typing import Any
 from huggingface_hub import EvalResult, ModelCard, ModelCardData
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from hf_sentiment._utils.terminal import one_line
 from hf_sentiment.evaluation.report import Report
 from hf_sentiment.models.architectures import ARCHITECTURES
-from hf_sentiment.tables import one_line
 
 CARD, CONFUSION_PLOT, CURVES_PLOT = "README.md", "confusion.png", "curves.png"
 LOWEST_TRANSFORMERS = "5.27"

@@ -16,7 +16,7 @@ from hf_sentiment.errors import UserError, first_line
 from hf_sentiment.hub.card import CARD, CONFUSION_PLOT, CURVES_PLOT, card_for_repo
 from hf_sentiment.hub.repo import Repo
 from hf_sentiment.hub.space import space_files
-from hf_sentiment.layout import RECORD
+from hf_sentiment.saved.layout import RECORD
 
 if TYPE_CHECKING:
     from hf_sentiment.classifier import Classifier

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import torch
 
+from hf_sentiment._utils.folders import claim, clear, is_interrupted, publish
 from hf_sentiment.errors import UserError
-from hf_sentiment.folders import claim, clear, is_interrupted, publish
 from hf_sentiment.inference.backend import softmax
 from hf_sentiment.inference.onnx_backend import OnnxBackend
-from hf_sentiment.layout import ONNX_MODEL, RECORD
 from hf_sentiment.models import SentimentForSequenceClassification
+from hf_sentiment.saved.layout import ONNX_MODEL, RECORD
 from hf_sentiment.text.tokens import Tokens
 
 if TYPE_CHECKING:

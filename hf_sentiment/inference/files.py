@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyarrow as pa
 
+from hf_sentiment._utils.progress import Progress
 from hf_sentiment.data.annotate import Annotated, annotate_file
 from hf_sentiment.data.options import ReadOptions
-from hf_sentiment.progress import Progress
 
 if TYPE_CHECKING:
     from hf_sentiment.classifier import Classifier

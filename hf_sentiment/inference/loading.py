@@ -4,8 +4,8 @@ from pathlib import Path
 
 from hf_sentiment.errors import UserError
 from hf_sentiment.inference.backend import Backend
-from hf_sentiment.layout import MODEL_TYPE, ONNX_MODEL, read_json
-from hf_sentiment.pretrained import MIRROR_ADVICE, loading
+from hf_sentiment.inference.pretrained import MIRROR_ADVICE, loading
+from hf_sentiment.saved.layout import MODEL_TYPE, ONNX_MODEL, read_json
 
 
 def open_model(source: str | Path, revision: str | None, device: str | None) -> tuple[Backend, Path]:

@@ -7,7 +7,7 @@ from tokenizers import Tokenizer
 
 from hf_sentiment.errors import UserError
 from hf_sentiment.inference.backend import CPU_BUDGETS, Backend
-from hf_sentiment.layout import ONNX_MODEL, read_json
+from hf_sentiment.saved.layout import ONNX_MODEL, read_json
 from hf_sentiment.text.tokens import Tokens
 
 try:

@@ -12,8 +12,8 @@ from hf_sentiment.errors import UserError
 from hf_sentiment.inference.backend import CPU_BUDGETS, Backend
 from hf_sentiment.inference.by_sentence import sentence_logits
 from hf_sentiment.inference.folded import convolution_features, shortcut_logits
+from hf_sentiment.inference.pretrained import load_tokenizer, own_copy, position_limit, quiet_transformers
 from hf_sentiment.models import SentimentForSequenceClassification
-from hf_sentiment.pretrained import load_tokenizer, own_copy, position_limit, quiet_transformers
 from hf_sentiment.text.tokens import Tokens
 
 _ACCELERATOR_FACTOR = 8

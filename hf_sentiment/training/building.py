@@ -10,11 +10,11 @@ import torch
 from tokenizers import Tokenizer
 from transformers import AutoModel, TokenizersBackend
 
+from hf_sentiment._utils.progress import Stopwatch
 from hf_sentiment.data.labels import label_key
 from hf_sentiment.errors import UserError
+from hf_sentiment.inference.pretrained import MIRROR_ADVICE, load_tokenizer, loading, own_copy, position_limit
 from hf_sentiment.models import ARCHITECTURES, SentimentConfig, SentimentForSequenceClassification
-from hf_sentiment.pretrained import MIRROR_ADVICE, load_tokenizer, loading, own_copy, position_limit
-from hf_sentiment.progress import Stopwatch
 from hf_sentiment.text import vocabulary
 from hf_sentiment.text.encoding import END, PAD, UNKNOWN, WordEncoder
 from hf_sentiment.text.normalising import encoder_normaliser

@@ -12,20 +12,20 @@ import numpy as np
 import torch
 from tokenizers import Tokenizer
 
+from hf_sentiment._utils.progress import Stopwatch
 from hf_sentiment.classifier import load
 from hf_sentiment.data.splits import text_keys
+from hf_sentiment.evaluation.calibration import calibrate, calibrated_loss, fit_scales
 from hf_sentiment.evaluation.evaluating import label_ids, score_texts
 from hf_sentiment.evaluation.report import Report
 from hf_sentiment.inference.backend import softmax
 from hf_sentiment.inference.folded import shortcut_logits
+from hf_sentiment.inference.pretrained import load_tokenizer
 from hf_sentiment.inference.torch_backend import OwnBackend, as_read_by
-from hf_sentiment.layout import RECORD, SEEN_TEXTS, write_json
 from hf_sentiment.models import SentimentForSequenceClassification
-from hf_sentiment.pretrained import load_tokenizer
-from hf_sentiment.progress import Stopwatch
+from hf_sentiment.saved.layout import RECORD, SEEN_TEXTS, write_json
 from hf_sentiment.text.lexicon import spell_tokens
 from hf_sentiment.text.tokens import Tokens
-from hf_sentiment.training.calibration import calibrate, calibrated_loss, fit_scales
 from hf_sentiment.training.loop import State
 from hf_sentiment.training.material import Material
 from hf_sentiment.training.preparing import Prepared

@@ -7,10 +7,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from hf_sentiment._utils.progress import Progress
 from hf_sentiment.errors import UserError
 from hf_sentiment.models import SentimentForSequenceClassification
 from hf_sentiment.models.sequences import spread
-from hf_sentiment.progress import Progress
 from hf_sentiment.text.tokens import Tokens, batches_within
 
 _SPARE_BYTES = 500_000_000  # for checkpoints and the model

@@ -13,14 +13,14 @@ import numpy as np
 import torch
 from accelerate import Accelerator
 
-from hf_sentiment.atomic import atomic_file
+from hf_sentiment._utils.atomic import atomic_file
+from hf_sentiment._utils.progress import Progress
 from hf_sentiment.errors import UserError
+from hf_sentiment.evaluation.calibration import calibrated_loss, cross_entropy
 from hf_sentiment.evaluation.scores import confusion_matrix, macro_f1
 from hf_sentiment.inference.torch_backend import token_budget
-from hf_sentiment.progress import Progress
 from hf_sentiment.text.tokens import batches_within
 from hf_sentiment.training.batching import endless_batches, epoch_batches
-from hf_sentiment.training.calibration import calibrated_loss, cross_entropy
 from hf_sentiment.training.inputs import CachedStates, TokenInputs
 from hf_sentiment.training.objective import Objective
 from hf_sentiment.training.settings import Settings

@@ -11,14 +11,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from hf_sentiment._utils.fields import flag
 from hf_sentiment.data.corpus import count_labels, read_corpus
 from hf_sentiment.data.language import is_chinese
 from hf_sentiment.data.options import ReadOptions
 from hf_sentiment.data.splits import split_corpus, text_keys
 from hf_sentiment.errors import UserError
 from hf_sentiment.evaluation.evaluating import label_ids
-from hf_sentiment.layout import SEEN_TEXTS
-from hf_sentiment.options import flag
+from hf_sentiment.saved.layout import SEEN_TEXTS
 from hf_sentiment.training.settings import Settings
 from hf_sentiment.training.teaching import Teacher
 

@@ -9,17 +9,17 @@ from typing import Any
 
 import numpy as np
 
+from hf_sentiment._utils.fields import flag
+from hf_sentiment._utils.folders import clear, is_interrupted, refuse_finished, work_folder
+from hf_sentiment._utils.progress import Stopwatch
 from hf_sentiment.classifier import load
 from hf_sentiment.data.labels import parse_renaming
 from hf_sentiment.data.options import ReadOptions
 from hf_sentiment.errors import UserError
 from hf_sentiment.evaluation.evaluating import label_ids
-from hf_sentiment.folders import clear, is_interrupted, refuse_finished, work_folder
 from hf_sentiment.inference.torch_backend import as_read_by
-from hf_sentiment.layout import IDENTITY, read_json, write_json
 from hf_sentiment.models import SentimentForSequenceClassification
-from hf_sentiment.options import flag
-from hf_sentiment.progress import Stopwatch
+from hf_sentiment.saved.layout import IDENTITY, read_json, write_json
 from hf_sentiment.text.tokens import Tokens
 from hf_sentiment.training import recipe
 from hf_sentiment.training.building import build

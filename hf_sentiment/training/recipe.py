@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import torch
 
+from hf_sentiment._utils.fields import flag
 from hf_sentiment.errors import UserError
 from hf_sentiment.models import ARCHITECTURES
-from hf_sentiment.options import flag
 from hf_sentiment.training.settings import Settings
 
 DEFAULT_MODEL = "textcnn"

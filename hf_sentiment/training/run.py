@@ -16,16 +16,16 @@ from accelerate import Accelerator, DistributedDataParallelKwargs, PartialState
 from accelerate.state import AcceleratorState
 from accelerate.utils import broadcast_object_list
 
+from hf_sentiment._utils.fields import distribute
+from hf_sentiment._utils.folders import claim, publish, work_folder
+from hf_sentiment._utils.progress import Stopwatch
 from hf_sentiment.classifier import Classifier, load
 from hf_sentiment.data.options import ReadOptions
 from hf_sentiment.errors import UserError, first_line
-from hf_sentiment.folders import claim, publish, work_folder
 from hf_sentiment.hub.card import write_card
+from hf_sentiment.inference.pretrained import quiet_transformers
 from hf_sentiment.inference.torch_backend import best_device, token_budget
-from hf_sentiment.layout import IDENTITY
-from hf_sentiment.options import distribute
-from hf_sentiment.pretrained import quiet_transformers
-from hf_sentiment.progress import Stopwatch
+from hf_sentiment.saved.layout import IDENTITY
 from hf_sentiment.training.finishing import finish
 from hf_sentiment.training.inputs import CachedStates, TokenInputs
 from hf_sentiment.training.loop import Loop, State

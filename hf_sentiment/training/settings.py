@@ -6,9 +6,9 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Literal
 
+from hf_sentiment._utils.fields import check_limits, flag, option
+from hf_sentiment._utils.hub_ids import public_name
 from hf_sentiment.errors import UserError
-from hf_sentiment.options import check_limits, flag, option
-from hf_sentiment.pretrained import public_name
 
 _SOURCES = ("encoder", "vectors", "from_model", "teacher", "unlabelled", "stop_words")
 

@@ -6,11 +6,11 @@ import numpy as np
 import torch
 from scipy import sparse
 
-from hf_sentiment.evaluation.linear import LinearModel, fit_nbsvm
+from hf_sentiment.evaluation.calibration import calibrated_loss
 from hf_sentiment.models import SentimentConfig, SentimentForSequenceClassification
 from hf_sentiment.models.ngrams import NgramShortcut, ngram_keys
 from hf_sentiment.text.tokens import Tokens, index_in
-from hf_sentiment.training.calibration import calibrated_loss
+from hf_sentiment.training.linear import LinearModel, fit_nbsvm
 
 COSTS = (0.3, 1.0, 3.0)
 MAX_WEIGHTS = 1_500_000  # n-grams times classes, which bounds the model's file

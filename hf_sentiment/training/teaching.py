@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from hf_sentiment.atomic import atomic_file
+from hf_sentiment._utils.atomic import atomic_file
+from hf_sentiment._utils.progress import Progress
 from hf_sentiment.classifier import load
 from hf_sentiment.data.corpus import Corpus, NoLabelsError, read_corpus
 from hf_sentiment.data.labels import label_key, match_labels, natural_order, parse_renaming
@@ -15,7 +16,6 @@ from hf_sentiment.data.options import ReadOptions
 from hf_sentiment.data.splits import text_keys
 from hf_sentiment.data.wording import listing
 from hf_sentiment.errors import UserError
-from hf_sentiment.progress import Progress
 
 _TEXTS_PER_SAVE = 1024
 

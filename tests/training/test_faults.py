@@ -13,7 +13,8 @@ import torch
 from support import frame
 
 import hf_sentiment
-from hf_sentiment import UserError, folders
+from hf_sentiment import UserError
+from hf_sentiment._utils import folders
 from hf_sentiment.models import SentimentForSequenceClassification
 from hf_sentiment.training.loop import Loop
 

@@ -5,8 +5,8 @@ from scipy.special import softmax
 from support import frame, reviews
 
 import hf_sentiment
+from hf_sentiment.evaluation.calibration import fit_class_bias, fit_scales
 from hf_sentiment.training.batching import epoch_batches
-from hf_sentiment.training.calibration import fit_class_bias, fit_scales
 from hf_sentiment.training.settings import Settings
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from hf_sentiment.errors import UserError
-from hf_sentiment.layout import read_json, write_json
+from hf_sentiment.saved.layout import read_json, write_json
 
 MANIFEST = ".hf-sentiment-files.json"  # what we wrote in a folder, and so may replace
 

@@ -1,6 +1,5 @@
 """Fetching other people's models from a folder or the Hub, with failures turned into advice."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import deepcopy
@@ -10,17 +9,6 @@ from typing import Any
 from hf_sentiment.errors import UserError, first_line
 
 MIRROR_ADVICE = "If huggingface.co is out of reach, set HF_ENDPOINT to a mirror."
-
-_HUB_ID = re.compile(r"\w[\w.-]*/[\w.-]+")
-
-
-def public_name(source: object) -> str:
-    """A name that may be published: a Hub id whole, and of a local path only its last part."""
-    if not isinstance(source, str | Path):
-        return type(source).__name__
-    path = Path(source).expanduser()
-    is_hub_id = isinstance(source, str) and _HUB_ID.fullmatch(source) and not path.exists()
-    return str(source) if is_hub_id else path.resolve().name
 
 
 @contextmanager

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from hf_sentiment.atomic import atomic_file
+from hf_sentiment._utils.atomic import atomic_file
 
 MODEL_TYPE = "hf-sentiment"
 RECORD = "training.json"  # settings, history and reports; safe to publish

@@ -10,18 +10,18 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from hf_sentiment._utils.fields import distribute
+from hf_sentiment.comparison.baselines import BASELINES, Baseline
+from hf_sentiment.comparison.ranking import Comparison, Run
 from hf_sentiment.data.annotate import write_table
 from hf_sentiment.data.corpus import read_corpus
 from hf_sentiment.data.options import ReadOptions
 from hf_sentiment.data.splits import split_corpus
 from hf_sentiment.errors import UserError
 from hf_sentiment.evaluation import plots
-from hf_sentiment.evaluation.baselines import BASELINES, Baseline
 from hf_sentiment.evaluation.evaluating import label_ids
 from hf_sentiment.evaluation.report import Report
-from hf_sentiment.evaluation.standings import Comparison, Run
-from hf_sentiment.layout import RECORD, read_json, write_json
-from hf_sentiment.options import distribute
+from hf_sentiment.saved.layout import RECORD, read_json, write_json
 from hf_sentiment.training import recipe
 from hf_sentiment.training.material import digest
 from hf_sentiment.training.run import train

@@ -1,0 +1,1 @@
+"""Several models and the linear baselines on one split, ranked."""

@@ -1,0 +1,1 @@
+"""A model's folder, read without torch or transformers."""
