@@ -50,17 +50,25 @@ def annotate_file(
     *,
     overwrite: bool = False,
     on_progress: Callable[[int, int], object] | None = None,
+    check: Callable[[list[str]], object] | None = None,
 ) -> Annotated:
     """Write the rows of `source` (`-` for stdin) to `output` (None for CSV on stdout), with `columns` added.
 
     `annotate` gets the usable texts of each chunk, and returns their values for each of `columns`.
-    Before that, `on_progress` gets the number of rows done, and of all rows. Every refusal comes before both.
+    A value of None leaves its cell blank. `check` first gets up to 2,000 usable texts from all over the file.
+    Before each chunk, `on_progress` gets the number of rows done, and of all rows. Every refusal comes before both.
     """
     if output is not None:
         check_output(output, overwrite=overwrite, source=source)
     with _open(source, Request(options, labelled=False)) as table:
         to_workbook = output is not None and Path(output).suffix.lower() == ".xlsx"
         found = survey(fitting_a_sheet(table.chunks(), len(columns)) if to_workbook else table.chunks())
+        if check:
+            texts = []
+            for chunk in table.chunks():
+                reviews, faults = chunk.reviews(table.text_column)
+                texts += [text for at, text in enumerate(reviews) if at not in faults][:: found.rows // 2_000 + 1]
+            check(texts[:2_000])
         if table.title_rows:
             logger.warning("The output leaves out %s above the header.", counted(table.title_rows, "title row"))
         schema, added = found.schema, {}

@@ -59,10 +59,11 @@ class Request:
         """The text column, and the label column if one is asked for."""
         if not any(sample.values()):
             raise UserError(f"{source} has no rows. Check that it was exported in full.")
-        text = _given(source, sample, self.options.text_column, "--text-column")
+        text_flag = self.options.flag("text_column")
+        text = _given(source, sample, self.options.text_column, text_flag)
         label = _given(source, sample, self.options.label_column, "--label-column") if self.labelled else None
         if text is None:
-            text = _find_text(source, _without(sample, label))
+            text = _find_text(source, _without(sample, label), text_flag)
         if text == label:
             raise UserError(f"--text-column and --label-column both name {listing([text])}. Name two columns.")
         if self.labelled and label is None:
@@ -113,7 +114,7 @@ def _only(source: str, candidates: Sequence[str], role: str, flag: str) -> str:
     return candidates[0]
 
 
-def _find_text(source: str, sample: Sample) -> str:
+def _find_text(source: str, sample: Sample, flag: str) -> str:
     # 评价 heads the reviews in one export and the verdicts in the next.
     prose = {name: cells for name, cells in sample.items() if not _mostly(map(is_label_word, cells))}
     candidates = _named(prose, _TEXT_NAMES) or _named(sample, _TEXT_NAMES)
@@ -123,8 +124,8 @@ def _find_text(source: str, sample: Sample) -> str:
         sizes = {name: len(_NOT_PROSE.sub("", " ".join(set(cells))).encode()) for name, cells in others.items()}
         candidates = [name for name, size in sizes.items() if 2 * size > max(sizes.values())]
     if not candidates:
-        raise UserError(f"Found no reviews in {source}. Name one of {listing(sample, 40)} with --text-column.")
-    return _only(source, candidates, "reviews", "--text-column")
+        raise UserError(f"Found no reviews in {source}. Name one of {listing(sample, 40)} with {flag}.")
+    return _only(source, candidates, "reviews", flag)
 
 
 def _find_label(source: str, sample: Sample, has_header: bool) -> str:

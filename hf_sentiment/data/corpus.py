@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hf_sentiment._utils.hub_ids import hub_id
-from hf_sentiment.data.cells import column_texts, find_name
+from hf_sentiment.data.cells import column_texts, find_name, free_name
 from hf_sentiment.data.columns import NoLabelsError, Request
 from hf_sentiment.data.labels import is_missing, label_key, name_labels, natural_order, parse_renaming
 from hf_sentiment.data.language import detect_language
@@ -23,9 +23,11 @@ from hf_sentiment.data.table import Chunk, Table
 from hf_sentiment.data.wording import listing
 from hf_sentiment.errors import UserError
 
-__all__ = ["Corpus", "NoLabelsError", "read_corpus"]
+__all__ = ["ALL", "Corpus", "NoLabelsError", "read_corpus"]
 
 logger = logging.getLogger(__name__)
+
+ALL: Sequence[str] = ("*",)  # as `keep_columns`: every column but the text's
 
 _EMPTY_LABEL = "empty label"
 _DROPPED = "label dropped by --labels"
@@ -39,22 +41,32 @@ class Corpus:
     skipped: Skipped = field(default_factory=Skipped)
     dataset_id: str | None = None
     tables: Sequence[Table] = ()  # what was read, and how
+    kept: dict[str, str] = field(default_factory=dict)  # each of `keep_columns` -> its name in the splits
+    unlabelled: pa.Table = field(default_factory=lambda: _text_table([]))  # training texts whose label is blank
 
 
 def read_corpus(
-    source: Source, options: ReadOptions = DEFAULT_OPTIONS, *, keep_columns: Sequence[str] = (), labelled: bool = True
+    source: Source,
+    options: ReadOptions = DEFAULT_OPTIONS,
+    *,
+    keep_columns: Sequence[str] = (),
+    labelled: bool = True,
+    numbered: bool = False,
 ) -> Corpus:
     """Read a path, a Hub dataset id, a Dataset, a DatasetDict or a DataFrame.
 
-    Each split has the string columns `text`, `label` (if `labelled`) and `keep_columns`.
+    Each split has the string columns `text`, `label` (if `labelled`), `row` (if `numbered`) and `keep_columns`.
+    A kept column that is named like one of the first three gets another name, which `Corpus.kept` gives.
     """
     name = str(source) if isinstance(source, str | os.PathLike) else "the data"
     renaming = parse_renaming(options.labels)
     try:
         opened = open_source(source, Request(options, labelled))
         tables = [table for members in opened.values() for table in members]
-        collector = _Collector(labelled, keep_columns, renaming, several_tables=len(tables) > 1)
-        splits = {split: collector.collect(members) for split, members in opened.items()}
+        own = ["text", *(["label"] if labelled else []), *(["row"] if numbered else [])]
+        kept = _kept_names(tables, keep_columns, own)
+        collector = _Collector(own, kept, keep_columns is ALL, renaming, several_tables=len(tables) > 1)
+        splits = {split: collector.collect(split, members) for split, members in opened.items()}
     except OSError as error:
         raise unreadable(error) from error
     skipped = collector.skipped
@@ -75,7 +87,7 @@ def read_corpus(
     for line in skipped.describe():
         logger.warning("Skipped %s.", line)
     language = detect_language(pa.concat_tables(splits.values())["text"])
-    return Corpus(splits, labels, language, skipped, hub_id(source), tables)
+    return Corpus(splits, labels, language, skipped, hub_id(source), tables, kept, _text_table(collector.unlabelled))
 
 
 def count_labels(rows: pa.Table) -> Counter[str]:
@@ -86,29 +98,36 @@ def count_labels(rows: pa.Table) -> Counter[str]:
 class _Collector:
     """Gathers the usable rows of tables, and counts the others."""
 
-    labelled: bool
-    keep_columns: Sequence[str]
+    own: list[str]
+    kept: dict[str, str]
+    keeps_all: bool
     renaming: dict[str, str]
     several_tables: bool
     skipped: Skipped = field(default_factory=Skipped)
     dropped: set[str] = field(default_factory=set)  # the spellings that `renaming` dropped
+    unlabelled: list[str] = field(default_factory=list)
 
-    def collect(self, tables: Iterable[Table]) -> pa.Table:
-        names = dict.fromkeys(["text", *(["label"] if self.labelled else []), *self.keep_columns])
-        schema = pa.schema(dict.fromkeys(names, pa.string()))
-        return pa.Table.from_batches((batch for table in tables for batch in self._batches(table, schema)), schema)
+    def collect(self, split: str, tables: Iterable[Table]) -> pa.Table:
+        schema = pa.schema(dict.fromkeys([*self.own, *self.kept.values()], pa.string()))
+        return pa.Table.from_batches((part for table in tables for part in self._batches(split, table, schema)), schema)
 
-    def _batches(self, table: Table, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
-        kept = {name: _find_kept(table, name) for name in schema.names[1 + self.labelled :]}
+    def _batches(self, split: str, table: Table, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
+        wanted = {name: column for column, name in self.kept.items() if name not in self.own}
+        kept = wanted if self.keeps_all else {name: _find_kept(table, column) for name, column in wanted.items()}
+        prefix = f"{Path(table.name).name}:" if self.several_tables else ""
         for chunk in table.chunks():
             texts, faults = chunk.reviews(table.text_column)
             columns = {"text": texts} | {name: column_texts(chunk.column(column)) for name, column in kept.items()}
-            if self.labelled:
+            if "row" in self.own:
+                columns["row"] = [f"{prefix}{place}" for place in chunk.places]
+            if "label" in self.own:
                 columns["label"] = _labels(table, chunk)
                 faults = self._label_faults(table, texts, columns["label"]) | faults
             for position in sorted(faults.keys() - chunk.empty_rows(faults)):
                 place = chunk.places[position]
-                self.skipped.add(faults[position], f"{Path(table.name).name}:{place}" if self.several_tables else place)
+                self.skipped.add(faults[position], f"{prefix}{place}" if prefix else place)
+                if faults[position] == _EMPTY_LABEL and split not in ("validation", "test"):
+                    self.unlabelled.append(texts[position])
             batch = pa.RecordBatch.from_pydict(columns, schema)
             yield batch.filter([position not in faults for position in range(len(chunk))]) if faults else batch
 
@@ -125,6 +144,22 @@ class _Collector:
             header = table.text_column, table.label_column
             faults |= {at: "repeated header" for at, row in enumerate(zip(texts, labels, strict=True)) if row == header}
         return faults
+
+
+def _text_table(texts: list[str]) -> pa.Table:
+    return pa.table({"text": pa.array(texts, pa.string())})
+
+
+def _kept_names(tables: Sequence[Table], wanted: Sequence[str], own: Sequence[str]) -> dict[str, str]:
+    if wanted is ALL:
+        wanted = [column for table in tables for column in table.columns if column != table.text_column]
+    first = tables[0]
+    kept: dict[str, str] = {}
+    roles = {"text": first.text_column, "label": first.label_column}
+    for name in dict.fromkeys(wanted):
+        is_own = name in own and find_name(name, first.columns) in (None, roles.get(name))
+        kept[name] = name if is_own else free_name(name, [*own, *kept.values()])
+    return kept
 
 
 def _find_kept(table: Table, wanted: str) -> str:

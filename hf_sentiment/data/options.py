@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from hf_sentiment._utils.fields import option
+from hf_sentiment._utils.fields import flag, option
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class ReadOptions:
     """How to read a source. Whatever is left as None is worked out from the source itself."""
 
@@ -19,6 +19,17 @@ class ReadOptions:
         None, "Rename (0=positive,1=negative), merge (4=good,5=good) or drop (3=) labels."
     )
     dataset_config: str | None = option(None, "Configuration of a Hub dataset that has several.")
+
+    def flag(self, name: str) -> str:
+        """The flag that sets the option `name`, for messages."""
+        return flag(name)
+
+
+class UnlabelledOptions(ReadOptions):
+    """How to read `--unlabelled`, which has flags of its own."""
+
+    def flag(self, name: str) -> str:
+        return "--unlabelled-" + name.rpartition("_")[2]
 
 
 DEFAULT_OPTIONS = ReadOptions()

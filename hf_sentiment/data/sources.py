@@ -8,6 +8,7 @@ from typing import Any
 
 from hf_sentiment._utils.hub_ids import hub_id
 from hf_sentiment.data.columns import Request
+from hf_sentiment.data.options import ReadOptions
 from hf_sentiment.data.readers.arrow import read_data_frame, read_dataset
 from hf_sentiment.data.readers.files import open_table
 from hf_sentiment.data.readers.folders import SPLITS, UNSPLIT, read_folder, split_of
@@ -22,7 +23,7 @@ Source = Any  # a path, a Hub dataset id, a Dataset, a DatasetDict or a DataFram
 
 def open_source(source: Source, request: Request) -> dict[str, list[Table]]:
     if dataset_id := hub_id(source):
-        return _read_datasets(dataset_id, _download(dataset_id, request.options.dataset_config), request)
+        return _read_datasets(dataset_id, _download(dataset_id, request.options), request)
     if isinstance(source, str | os.PathLike):
         return _read_path(Path(source).expanduser(), request)
     if hasattr(source, "iloc"):
@@ -46,16 +47,16 @@ def _read_path(path: Path, request: Request) -> dict[str, list[Table]]:
     return read_folder(path, request)
 
 
-def _download(dataset_id: str, config: str | None) -> Any:
+def _download(dataset_id: str, options: ReadOptions) -> Any:
     import datasets
 
     try:
-        return datasets.load_dataset(dataset_id, config)
+        return datasets.load_dataset(dataset_id, options.dataset_config)
     except Exception as error:  # the Hub's client, its transport and each builder raise their own kinds
         raise UserError(
             f"{dataset_id} is not a local path, and did not load from the Hub: {error}\n"
             "Check the id and the connection. A private dataset needs `hf auth login`, "
-            "and one with several configurations needs --dataset-config."
+            f"and one with several configurations needs {options.flag('dataset_config')}."
         ) from error
 
 
@@ -73,10 +74,10 @@ def _read_datasets(name: str, data: Any, request: Request) -> dict[str, list[Tab
         return {UNSPLIT: [read_dataset(name, next(iter(parts.values())), request)]}
     tables: dict[str, list[Table]] = {}
     for key, part in parts.items():
-        if split := split_of(str(key)):
+        if split := split_of(str(key)) or (not request.labelled and str(key)):
             tables.setdefault(split, []).append(read_dataset(f"{name} ({key})", part, request))
         else:
             logger.warning("Left out the split '%s' of %s, with %s.", key, name, counted(len(part), "row"))
     if not tables:
         raise UserError(f"The splits of {name} are {listing(map(str, parts))}. Name them train, validation and test.")
-    return {split: tables[split] for split in SPLITS if split in tables}
+    return {split: tables[split] for split in [*SPLITS, *tables] if split in tables}

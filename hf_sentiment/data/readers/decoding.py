@@ -2,6 +2,7 @@
 
 import codecs
 import logging
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -34,6 +35,12 @@ class Decoder:
                 yield from file
         except UnicodeError as error:
             raise UserError(f"{path} is not valid {self.encoding}. {_REMEDY}") from error
+
+
+def read_text(path: str | os.PathLike[str], encoding: str | None = None) -> str:
+    """The whole of a small text file, such as a list of stop words."""
+    path = Path(path).expanduser()
+    return "".join(find_decoder(str(path), [path], encoding).lines(path))
 
 
 def find_decoder(source: str, paths: Sequence[Path], encoding: str | None) -> Decoder:
