@@ -1,0 +1,1 @@
+"""What the built-in model is trained on, besides real reviews."""
