@@ -4,21 +4,25 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from hf_sentiment.analysis import report
     from hf_sentiment.classifier import Classifier, Prediction, load
     from hf_sentiment.comparison.runner import compare
     from hf_sentiment.data.inspection import inspect
     from hf_sentiment.errors import UserError
+    from hf_sentiment.reporting.document import ReviewReport
     from hf_sentiment.training.run import train
 
-__all__ = ["Classifier", "Prediction", "UserError", "compare", "inspect", "load", "train"]
+__all__ = ["Classifier", "Prediction", "ReviewReport", "UserError", "compare", "inspect", "load", "report", "train"]
 
 _MODULES = {
     "Classifier": "classifier",
     "Prediction": "classifier",
+    "ReviewReport": "reporting.document",
     "UserError": "errors",
     "compare": "comparison.runner",
     "inspect": "data.inspection",
     "load": "classifier",
+    "report": "analysis",
     "train": "training.run",
 }
 

@@ -152,6 +152,34 @@ def predict(
             print(*map(one_line, cells), sep="\t")
 
 
+@command(ReadOptions, without=("label_column", "labels"))
+def report(
+    data: Data,
+    model: Annotated[str, typer.Option(help="A model's folder or Hub id.")] = "builtin",
+    by: Annotated[list[str] | None, typer.Option(help="Compare the groups of this column. May be repeated.")] = None,
+    date_column: Annotated[str | None, typer.Option(help="Column of dates, if it is not found; or 'none'.")] = None,
+    date_order: Annotated[str | None, typer.Option(help="How to read 03/04/2024: dmy, mdy or ymd.")] = None,
+    period: Annotated[str | None, typer.Option(help="day, week or month. Chosen by the dates by default.")] = None,
+    rating_column: Annotated[str | None, typer.Option(help="Column of stars, if it is not found; or 'none'.")] = None,
+    topics: Annotated[
+        Path | None, typer.Option(help="Your own topics, one a line: 'delivery: courier, parcel'.")
+    ] = None,
+    language: Annotated[str | None, typer.Option(help="en or zh. That of the reviews by default.")] = None,
+    output: Annotated[
+        list[Path] | None,
+        typer.Option(help="An .html, .xlsx or .json file. May be repeated. report.html by default, unless --json."),
+    ] = None,
+    overwrite: Overwrite = False,
+    revision: Revision = None,
+    as_json: AsJson = False,
+    **options: Any,
+) -> None:
+    """Say what reviews complain about and praise, in one page that can be sent."""
+    options |= {"date_column": date_column, "date_order": date_order, "period": period, "rating_column": rating_column}
+    options |= {"by": by, "topics": topics, "language": language, "overwrite": overwrite, "revision": revision}
+    _show(hf_sentiment.report(data, model, output=output or (None if as_json else "report.html"), **options), as_json)
+
+
 @command(Destination, Settings, Sizes, ReadOptions, without=("model", "from_model", "teacher", "resume"))
 def compare(
     data: Data,

@@ -5,7 +5,7 @@ import os
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from itertools import count
@@ -99,11 +99,13 @@ def write_table(table: pa.Table, path: PathLike, overwrite: bool = False) -> Non
     _write(path, table.schema, arrow_chunks(table.to_batches(CHUNK_ROWS)))
 
 
-def check_output(path: PathLike, overwrite: bool = False, source: PathLike | None = None) -> None:
+def check_output(
+    path: PathLike, overwrite: bool = False, source: PathLike | None = None, formats: Collection[str] = WRITERS
+) -> None:
     """Refuse, before any work, an output that could not be written or would destroy something."""
     path = Path(path).expanduser()
-    if path.suffix.lower() not in WRITERS:
-        raise UserError(f"The extension of {path} names no format. End it in one of {', '.join(WRITERS)}.")
+    if path.suffix.lower() not in formats:
+        raise UserError(f"The extension of {path} names no format. End it in one of {', '.join(formats)}.")
     try:
         if not path.parent.is_dir():
             raise UserError(f"There is no folder {path.parent} to write {path.name} in. Create it, or choose another.")

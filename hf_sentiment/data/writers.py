@@ -21,7 +21,7 @@ from hf_sentiment.data.survey import as_array
 from hf_sentiment.data.table import Chunk
 from hf_sentiment.errors import UserError
 
-_SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS, _EXACT_DIGITS = 1_048_576, 16_384, 32_767, 15  # Excel's limits
+_SHEET_ROWS, _SHEET_COLUMNS, CELL_CHARACTERS, _EXACT_DIGITS = 1_048_576, 16_384, 32_767, 15  # Excel's limits
 _DATE_FORMATS: dict[type, str] = {
     datetime.datetime: "yyyy-mm-dd hh:mm:ss",
     datetime.date: "yyyy-mm-dd",
@@ -91,10 +91,10 @@ def fitting_a_sheet(chunks: Iterable[Chunk], added_columns: int = 0) -> Iterator
             raise UserError(f"A workbook holds at most {_SHEET_ROWS:,} rows and {_SHEET_COLUMNS:,} columns. {remedy}")
         for column in chunk.columns.values():
             for place, text in zip(chunk.places, column_texts(column), strict=True):
-                if len(text) > _CELL_CHARACTERS:
+                if len(text) > CELL_CHARACTERS:
                     raise UserError(
                         f"Row {place} has a cell of {len(text):,} characters, "
-                        f"and a workbook's cell holds {_CELL_CHARACTERS:,}. {remedy}"
+                        f"and a workbook's cell holds {CELL_CHARACTERS:,}. {remedy}"
                     )
         yield chunk
 
@@ -110,11 +110,11 @@ def write_workbook(file: BinaryIO, schema: pa.Schema, chunks: Iterable[Chunk]) -
         sheet.set_column(0, len(schema) - 1, 20)  # a date in a narrow column shows as ####
         try:
             for column, name in enumerate(schema.names):
-                _write_cell(sheet, 0, column, name, formats)
+                write_cell(sheet, 0, column, name, formats)
             rows = (row for chunk in fitting_a_sheet(chunks) for row in _rows(chunk, schema.names))
             for number, row in enumerate(rows, 1):
                 for column, value in enumerate(row):
-                    _write_cell(sheet, number, column, value, formats)
+                    write_cell(sheet, number, column, value, formats)
         except BaseException:
             sheet.row_data_fh.close()  # `close` would pack all the rows first
             raise
@@ -124,7 +124,7 @@ def write_workbook(file: BinaryIO, schema: pa.Schema, chunks: Iterable[Chunk]) -
             raise error.args[0] from error  # the OSError that it wraps
 
 
-def _write_cell(sheet: Any, row: int, column: int, value: Any, formats: dict[type, Any]) -> None:
+def write_cell(sheet: Any, row: int, column: int, value: Any, formats: dict[type, Any]) -> None:
     if isinstance(value, bool):
         sheet.write_boolean(row, column, value)
     elif _is_sheet_number(value):

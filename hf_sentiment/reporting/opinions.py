@@ -1,0 +1,181 @@
+"""The topics of some reviews, and whether each mention is a complaint or a praise."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+
+from hf_sentiment.reporting.clauses import fold, fold_lines, split_clauses
+from hf_sentiment.reporting.discovery import Mentions, discover, proper_names
+from hf_sentiment.reporting.grammar import Vocabulary, is_chinese_word
+from hf_sentiment.reporting.own_topics import find_mentions
+from hf_sentiment.reporting.remarks import common_remarks, telling
+from hf_sentiment.reporting.results import LeadingTopic, Quote, Row, Side, Topic
+
+SIGNS: dict[Side, int] = {"negative": -1, "positive": 1}
+
+_REVIEWS_AT_ONCE = 5_000
+_LEADING, _QUOTES = 20, 3
+_READ_FOR_REMARKS = 600  # clauses of each side of a topic
+_CONTEXT_WEIGHT = 0.25
+# How far a clause must lean. A model with no neutral label leans on plain facts too.
+_THRESHOLD_WITH_NEUTRAL, _THRESHOLD_WITHOUT = 0.25, 0.5
+_CONTEXT_BYTES, _CLAUSE_BYTES = 45, 240  # in UTF-8 a Chinese character weighs about as much as it says
+
+
+@dataclass(frozen=True)
+class Clauses:
+    texts: pa.ChunkedArray
+    review: np.ndarray  # that each belongs to
+    mentions: Mentions
+
+
+def read_clauses(
+    reviews: pa.ChunkedArray,
+    topics: dict[str, list[str]] | None,
+    on_progress: Callable[[float], object] = lambda _: None,
+) -> Clauses:
+    """Cut the reviews up and find the mentions of `topics`, or of the things that they turn out to be about."""
+    vocabulary, texts, ids, folded = Vocabulary(), [], [], []
+    counts: list[int] = []
+    for start in range(0, len(reviews), _REVIEWS_AT_ONCE):
+        on_progress(start / len(reviews))
+        parts = list(map(split_clauses, reviews[start : start + _REVIEWS_AT_ONCE].to_pylist()))
+        clauses = [clause for part in parts for clause in part]
+        counts += map(len, parts)
+        texts.append(_strings(clauses))
+        if topics is None:
+            ids.append(vocabulary.encode(clauses))
+        else:
+            folded.append(_strings(fold_lines(clauses).split("\n")[:-1]))
+    if topics is None:
+        sample = reviews[:: len(reviews) // _REVIEWS_AT_ONCE + 1].to_pylist()
+        mentions = discover(np.concatenate(ids), vocabulary, proper_names(sample))
+    else:
+        mentions = find_mentions(pa.chunked_array(folded), topics)
+    return Clauses(pa.chunked_array(texts), np.repeat(np.arange(len(reviews), dtype=np.int32), counts), mentions)
+
+
+def _strings(texts: list[str]) -> pa.Array:
+    return pa.array(texts, pa.large_string())
+
+
+def judge_mentions(
+    clauses: Clauses, score: Callable[[pa.ChunkedArray], np.ndarray], signs: np.ndarray, review_leans: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each mention its side, as -1, 0 or 1, and its own clause's lean: the chance of positive less negative."""
+    at, review = clauses.mentions.clause, clauses.review
+    has_topic = np.zeros(len(review) + 1, bool)
+    has_topic[at] = True
+    # In "we had the soup, cold and salty" the verdict comes in the next clause, which names nothing else.
+    runs_on = (np.append(review, -1)[at + 1] == review[at]) & ~has_topic[at + 1]
+    needed = np.union1d(at, at[runs_on] + 1)
+    leans = np.zeros(len(review) + 1, np.float32)
+    if len(needed):
+        leans[needed] = score(clauses.texts.take(needed)) @ signs
+    context = (np.where(runs_on, leans[at + 1], 0) + review_leans[review[at]]) / 2
+    lean = leans[at] + _CONTEXT_WEIGHT * context
+    threshold = _THRESHOLD_WITH_NEUTRAL if 0 in signs else _THRESHOLD_WITHOUT
+    return np.where(np.abs(lean) >= threshold, np.sign(lean), 0).astype(np.int8), leans[at]
+
+
+@dataclass(frozen=True)
+class Opinions:
+    reviews: pa.ChunkedArray
+    row_of: Callable[[int], Row]
+    clauses: Clauses
+    sides: np.ndarray  # of each mention
+    leans: np.ndarray
+
+    @cached_property
+    def _by_topic(self) -> list[np.ndarray]:
+        topic, count = self.clauses.mentions.topic, len(self.clauses.mentions.names)
+        return np.split(np.argsort(topic, kind="stable"), np.bincount(topic, minlength=count).cumsum())[:count]
+
+    def mentions(self, topic: int, side: Side | None = None) -> np.ndarray:
+        found = self._by_topic[topic]
+        return found if side is None else found[self.sides[found] == SIGNS[side]]
+
+    def reviews_of(self, mentions: np.ndarray) -> np.ndarray:
+        return self.clauses.review[self.clauses.mentions.clause[mentions]]
+
+    @cached_property
+    def topics(self) -> list[Topic]:
+        found = []
+        for topic, words in enumerate(self.clauses.mentions.words):
+            counts = (len(np.unique(self.reviews_of(self.mentions(topic, side)))) for side in (None, *SIGNS))
+            found.append(Topic(self._name(topic), words, *counts))
+        return found
+
+    def leading(self, side: Side, fewest: int) -> list[LeadingTopic]:
+        """By the number of reviews on this side, times their share of all that mention the topic.
+
+        By number alone, whatever every review mentions would lead both lists.
+        """
+        counts = [getattr(topic, side) for topic in self.topics]
+        mentions = np.array([topic.mentions for topic in self.topics])
+        weights = np.square(counts) / (mentions + 2) * self.clauses.mentions.weights
+        order = sorted((at for at, count in enumerate(counts) if count >= fewest), key=lambda at: -weights[at])
+        found, quoted = [], set[Row]()
+        for at in order[:_LEADING]:
+            topic = self.topics[at]
+            remarks = {each: common_remarks(self._sample(at, each), topic.words) for each in SIGNS}
+            said = telling(remarks.pop(side), *remarks.values())
+            quotes = self.quotes(self.mentions(at, side), said, avoiding=quoted)
+            quoted.update(quote.row for quote in quotes)
+            found.append(LeadingTopic(**vars(topic), reviews=counts[at], said=said, quotes=quotes))
+        return found
+
+    def quotes(self, mentions: np.ndarray, said: Sequence[str] = (), avoiding: set[Row] | None = None) -> list[Quote]:
+        """Clauses that are plainly on their side and long enough to tell something, each with another remark."""
+        mentions = _spread(mentions)
+        texts = self._texts(mentions)
+        sizes = np.array([len(text.encode()) for text in texts])
+        merit = self.leans[mentions] * self.sides[mentions] - 0.2 * np.abs(np.log(sizes / 42))
+        quotes: dict[str, Quote] = {}
+        unsaid, order = list(said), np.argsort(-merit, kind="stable")[:60].tolist()
+        while order and len(quotes) < _QUOTES:
+            remark = unsaid.pop(0) if unsaid else ""
+            order.remove(at := next((at for at in order if remark in fold(texts[at])), order[0]))
+            review = int(self.reviews_of(mentions[at]))
+            used = {quote.row for quote in quotes.values()}.union(avoiding or () if len(order) > _QUOTES else ())
+            if (row := self.row_of(review)) not in used:
+                quotes.setdefault(fold(texts[at]), _quote(row, self.reviews[review].as_py(), texts[at]))
+        return list(quotes.values())
+
+    def _sample(self, topic: int, side: Side) -> list[str]:
+        return self._texts(_spread(self.mentions(topic, side)))
+
+    def _texts(self, mentions: np.ndarray) -> list[str]:
+        return [self.clauses.texts[at].as_py() for at in self.clauses.mentions.clause[mentions].tolist()]
+
+    def _name(self, topic: int) -> str:
+        """In the reviews' own script, which may be Traditional."""
+        name = self.clauses.mentions.names[topic]
+        spellings = [
+            text[start : start + len(name)]
+            for text in (self._texts(self.mentions(topic)[:9]) if is_chinese_word(name) else [])
+            if (start := fold(text).find(name)) >= 0 and fold(text[start : start + len(name)]) == name
+        ]
+        return max(spellings, key=spellings.count, default=name)
+
+
+def _spread(mentions: np.ndarray) -> np.ndarray:
+    return mentions[:: len(mentions) // _READ_FOR_REMARKS + 1]
+
+
+def _quote(row: Row, review: str, clause: str) -> Quote:
+    before, _, after = review.partition(clause)
+    if len(clause.encode()) > _CLAUSE_BYTES:
+        return Quote(row, "…" * bool(before.strip()), _clip(clause, _CLAUSE_BYTES), "")
+    return Quote(row, _clip(before[::-1], _CONTEXT_BYTES)[::-1], clause, _clip(after, _CONTEXT_BYTES))
+
+
+def _clip(text: str, size: int) -> str:
+    """The start of a text, ending between words."""
+    kept = text[:size].encode()[:size].decode(errors="ignore")
+    if kept == text:
+        return text
+    return (kept.rpartition(" ")[0] if kept[-1].isascii() and " " in kept else kept) + "…"
