@@ -122,7 +122,7 @@ def _model_name(model: str | Path | Classifier) -> str:
     path = Path(model if isinstance(model, str | os.PathLike) else model.folder).expanduser()
     if path.parent.name == "snapshots":  # the Hub's cache: models--user--name/snapshots/commit
         return path.parents[1].name.removeprefix("models--").replace("--", "/")
-    return path.resolve().name if path.exists() else str(model)
+    return model if isinstance(model, str) and not path.exists() else path.resolve().name
 
 
 def _readable_rows(corpus: Corpus, classifier: Classifier) -> tuple[pa.Table, dict[str, int]]:
