@@ -1,5 +1,6 @@
 """The topics of some reviews, and whether each mention is a complaint or a praise."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,13 +17,14 @@ from hf_sentiment.reporting.results import LeadingTopic, Quote, Row, Side, Topic
 
 SIGNS: dict[Side, int] = {"negative": -1, "positive": 1}
 
+_SENTENCE_END = re.compile(r"[。！？!?\n]+|\.+(?!\d)")
 _REVIEWS_AT_ONCE = 5_000
 _LEADING, _QUOTES = 20, 3
 _READ_FOR_REMARKS = 600  # clauses of each side of a topic
 _CONTEXT_WEIGHT = 0.25
 # How far a clause must lean. A model with no neutral label leans on plain facts too.
 _THRESHOLD_WITH_NEUTRAL, _THRESHOLD_WITHOUT = 0.25, 0.5
-_CONTEXT_BYTES, _CLAUSE_BYTES = 45, 240  # in UTF-8 a Chinese character weighs about as much as it says
+_CONTEXT_BYTES, _CLAUSE_BYTES = 60, 240  # in UTF-8 a Chinese character weighs about as much as it says
 
 
 @dataclass(frozen=True)
@@ -168,6 +170,8 @@ def _spread(mentions: np.ndarray) -> np.ndarray:
 
 def _quote(row: Row, review: str, clause: str) -> Quote:
     before, _, after = review.partition(clause)
+    before = _SENTENCE_END.split(before)[-1].lstrip()
+    after = after[: end.end()].rstrip() if (end := _SENTENCE_END.search(after)) else after
     if len(clause.encode()) > _CLAUSE_BYTES:
         return Quote(row, "…" * bool(before.strip()), _clip(clause, _CLAUSE_BYTES), "")
     return Quote(row, _clip(before[::-1], _CONTEXT_BYTES)[::-1], clause, _clip(after, _CONTEXT_BYTES))

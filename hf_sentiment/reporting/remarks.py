@@ -47,7 +47,7 @@ def telling(remarks: Counter[str], of_other_side: Counter[str]) -> list[str]:
 def _remark_before(words: list[str]) -> str | None:
     """As in "no legroom", "a filthy bath" and 很旧的地毯."""
     if words and words[-1] in _ABSENT:
-        return words[-1] if words[-1] == "no" else "没有"
+        return "none" if words[-1] == "no" else "没有"
     if words and is_chinese_word(words[-1]):
         words = words[:-1] if words[-1] == "的" else []
     if words and _kind(words[-1]) & Kind.QUALITY:

@@ -40,7 +40,7 @@ class Timeline:
 
 @dataclass(frozen=True)
 class Quote:
-    """A clause, and a little of the review on either side."""
+    """A clause, and a little of its sentence on either side."""
 
     row: Row
     before: str

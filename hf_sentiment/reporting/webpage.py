@@ -52,13 +52,14 @@ def render(results: Results, phrasing: Phrasing) -> str:
     def say(key: str, **values: Any) -> Markup:
         return Markup.escape(phrasing.pattern(key, values.get("n"))).format(**values)
 
-    timeline = results.timeline
+    timeline, colours = results.timeline, _colours(list(shares), results.polarity)
     return _template().render(
         vars(results),
         words=phrasing,
         say=say,
         provenance=phrasing.provenance(results),
-        colours=_colours(list(shares), results.polarity),
+        colours=colours,
+        focus_colour=colours[watched] if watched else _COLOURS[-1][0],
         focus=focus,
         top_of_axis=lambda parts: _top_of_axis(max(focus(part).high for part in parts)),
         focus_name=phrasing.label(watched or "negative"),

@@ -1,7 +1,10 @@
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from hf_sentiment import UserError
 from hf_sentiment.reporting.clauses import split_clauses
+from hf_sentiment.reporting.grammar import Vocabulary
 
 
 def counts(topics):
@@ -22,6 +25,12 @@ def counts(topics):
 )
 def test_a_review_is_cut_where_its_opinion_may_turn(review, clauses):
     assert split_clauses(review) == clauses
+
+
+@given(st.lists(st.text("房间很脏乾、 a'1-\u2028\x85㈱İ\u4dc0", min_size=1)))
+@settings(deadline=None)
+def test_each_clause_ends_once_among_the_words(clauses):
+    assert Vocabulary().encode(clauses).tolist().count(0) == len(clauses)
 
 
 def test_a_mixed_review_counts_once_each_way(report):
@@ -68,8 +77,11 @@ def test_a_topic_has_both_counts_its_remarks_and_quotes_with_their_rows(report):
     seat = report([*reviews, "Lovely seat", "I had a seat"]).complaints[0]
     assert (seat.reviews, seat.negative, seat.positive, seat.mentions) == (3, 3, 1, 5)
     assert seat.said == ["cramped", "not clean"]
-    assert {quote.row for quote in seat.quotes} == {3, 4, 5}
-    assert all(quote.before + quote.clause + quote.after == reviews[quote.row - 2] for quote in seat.quotes)
+    assert {quote.row: (quote.before, quote.clause, quote.after) for quote in seat.quotes} == {
+        3: ("", "The seat was cramped", ", sadly."),
+        4: ("", "A cramped seat", ""),
+        5: ("", "The seat is not clean", ""),
+    }
 
 
 def test_chinese_remarks_keep_their_negation_and_lose_their_degree(report):
