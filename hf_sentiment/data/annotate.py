@@ -1,38 +1,32 @@
 """Copy a file of reviews row for row, with columns added."""
 
 import logging
-import os
-import shutil
 import sys
 import tempfile
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import count
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import pyarrow as pa
 
 from hf_sentiment._utils.atomic import atomic_file
-from hf_sentiment.data.cells import free_name
-from hf_sentiment.data.columns import Request
+from hf_sentiment.data.cells import free_name, python_values
+from hf_sentiment.data.columns import choose_columns
 from hf_sentiment.data.options import DEFAULT_OPTIONS, ReadOptions
-from hf_sentiment.data.readers.arrow import arrow_chunks
-from hf_sentiment.data.readers.files import open_table
+from hf_sentiment.data.readers.arrow import STEP_ROWS, arrow_chunks
 from hf_sentiment.data.skipped import Skipped
+from hf_sentiment.data.sources import PathLike, open_file
 from hf_sentiment.data.survey import survey
-from hf_sentiment.data.table import CHUNK_ROWS, Chunk, Table
-from hf_sentiment.data.wording import counted
+from hf_sentiment.data.table import Chunk, Table, announce
 from hf_sentiment.data.writers import WRITERS, fitting_a_sheet, write_delimited
+from hf_sentiment.data.xlsx import can_extend, extend_workbook
 from hf_sentiment.errors import UserError
 
 logger = logging.getLogger(__name__)
 
-PathLike = str | os.PathLike[str]
 Annotate = Callable[[list[str]], Mapping[str, Sequence[Any]]]
-
-STDIN = "-"
 
 
 @dataclass(frozen=True)
@@ -60,20 +54,19 @@ def annotate_file(
     """
     if output is not None:
         check_output(output, overwrite=overwrite, source=source)
-    with _open(source, Request(options, labelled=False)) as table:
-        to_workbook = output is not None and Path(output).suffix.lower() == ".xlsx"
-        found = survey(fitting_a_sheet(table.chunks(), len(columns)) if to_workbook else table.chunks())
+    with open_file(source, options, labelled=False) as opened:
+        table = choose_columns(opened, options, labelled=False)
+        to_workbook = output is not None and _suffix(output) == ".xlsx"
+        found = survey(
+            fitting_a_sheet(table.chunks(), len(columns)) if to_workbook else table.chunks(), table.text_column
+        )
+        announce(table.name, [table], found.rows, options)
         if check:
-            texts = []
-            for chunk in table.chunks():
-                reviews, faults = chunk.reviews(table.text_column)
-                texts += [text for at, text in enumerate(reviews) if at not in faults][:: found.rows // 2_000 + 1]
-            check(texts[:2_000])
-        if table.title_rows:
-            logger.warning("The output leaves out %s above the header.", counted(table.title_rows, "title row"))
+            check(found.texts)
         schema, added = found.schema, {}
         for column in columns:
-            added[column.name] = renamed = column.with_name(free_name(column.name, schema.names)).with_nullable(True)
+            renamed = column.with_name(free_name(column.name, schema.names)).with_nullable(True)
+            added[column.name] = renamed.name
             schema = schema.append(renamed)
             if renamed.name != column.name:
                 logger.warning("The input has a column %s, so the new one is %s.", column.name, renamed.name)
@@ -84,10 +77,17 @@ def annotate_file(
             for chunk in table.chunks():
                 if on_progress:
                     on_progress(done, found.rows)
-                yield _annotated(chunk, table.text_column, annotate, added, blanks)
+                yield _annotated(table, chunk, annotate, added, blanks)
                 done += len(chunk)
 
-        _write(output, schema, annotated_chunks())
+        if output is None:
+            sys.stdout.flush()
+            write_delimited(sys.stdout.buffer, schema, annotated_chunks(), for_excel=False)
+            sys.stdout.buffer.flush()
+        elif to_workbook and can_extend(table.path):
+            _write(output, overwrite, partial(extend_workbook, table, list(added.values()), annotated_chunks()))
+        else:
+            _write(output, overwrite, lambda file: WRITERS[_suffix(output)](file, schema, annotated_chunks()))
     for line in blanks.describe():
         logger.warning("Left blank %s.", line)
     return Annotated(found.rows, blanks)
@@ -96,7 +96,8 @@ def annotate_file(
 def write_table(table: pa.Table, path: PathLike, overwrite: bool = False) -> None:
     """Write a table in the format that the extension of `path` names."""
     check_output(path, overwrite=overwrite)
-    _write(path, table.schema, arrow_chunks(table.to_batches(CHUNK_ROWS)))
+    chunks = arrow_chunks(table.to_batches(STEP_ROWS))
+    _write(path, overwrite, lambda file: WRITERS[_suffix(path)](file, table.schema, chunks))
 
 
 def check_output(
@@ -129,45 +130,27 @@ def _unwritable(path: Path, error: OSError) -> UserError:
     )
 
 
-@contextmanager
-def _open(source: PathLike, request: Request) -> Iterator[Table]:
-    path, from_stdin = Path(source).expanduser(), os.fspath(source) == STDIN
-    if not from_stdin and path.is_dir():
-        raise UserError(f"{path} is a folder. Give one file of reviews.")
-    if not from_stdin and not path.is_fifo():
-        yield open_table(path, request)
-        return
-    # A pipe can be read only once, and a table is read several times.
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        copy = Path(scratch, "piped")
-        with copy.open("wb") as file, nullcontext(sys.stdin.buffer) if from_stdin else path.open("rb") as pipe:
-            shutil.copyfileobj(pipe, file)
-        yield open_table(copy, request, name="the input")
-
-
-def _annotated(
-    chunk: Chunk, text_column: str, annotate: Annotate, added: dict[str, pa.Field], blanks: Skipped
-) -> Chunk:
-    texts, faults = chunk.reviews(text_column)
+def _annotated(table: Table, chunk: Chunk, annotate: Annotate, added: dict[str, str], blanks: Skipped) -> Chunk:
+    texts, faults = chunk.reviews(table.text_column)
     for position in sorted(faults):
-        blanks.add(faults[position], chunk.places[position])
+        blanks.add(faults[position], table.place(chunk, chunk.places[position]))
     usable = [text for position, text in enumerate(texts) if position not in faults]
     values = annotate(usable) if usable else dict.fromkeys(added, ())
-    answers = count()
-    order = pa.array([None if position in faults else next(answers) for position in range(len(chunk))], pa.int64())
-    new = {column.name: pa.array(values[name], column.type).take(order) for name, column in added.items()}
-    return replace(chunk, columns=chunk.columns | new, added=list(new))
+    columns = dict(chunk.columns)
+    for name, renamed in added.items():  # as lists, since building an Arrow array imports pandas
+        answers = iter(python_values(values[name]))
+        columns[renamed] = [None if position in faults else next(answers) for position in range(len(chunk))]
+    return replace(chunk, columns=columns, added=list(added.values()))
 
 
-def _write(output: PathLike | None, schema: pa.Schema, chunks: Iterable[Chunk]) -> None:
-    if output is None:
-        sys.stdout.flush()
-        write_delimited(sys.stdout.buffer, schema, chunks, for_excel=False)
-        sys.stdout.buffer.flush()
-        return
+def _suffix(path: PathLike) -> str:
+    return Path(path).suffix.lower()
+
+
+def _write(output: PathLike, overwrite: bool, write: Callable[[BinaryIO], None]) -> None:
     path = Path(output).expanduser()
     try:
-        with atomic_file(path) as file:
-            WRITERS[path.suffix.lower()](file, schema, chunks)
+        with atomic_file(path, overwrite=overwrite) as file:
+            write(file)
     except OSError as error:
         raise _unwritable(path, error) from error

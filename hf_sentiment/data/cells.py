@@ -2,8 +2,10 @@
 
 import datetime
 import json
+import math
 import unicodedata
 from collections.abc import Container, Iterable, Sequence
+from decimal import Decimal
 from typing import Any, TypeAlias
 
 import pyarrow as pa
@@ -30,12 +32,27 @@ def cell_text(value: Any) -> str:
     return str(value)
 
 
+def without_surrogates(text: str) -> str:
+    """Crawlers cut emoji in half, and no Unicode file can hold the half."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def is_sheet_number(value: Any) -> bool:
+    """Whether a spreadsheet, which keeps 15 digits, can hold a value as a number."""
+    if isinstance(value, float):
+        return math.isfinite(value)
+    return isinstance(value, int | Decimal) and len(Decimal(value).as_tuple().digits) <= 15
+
+
 def python_values(column: Column) -> Sequence[Any]:
-    return column.to_pylist() if isinstance(column, pa.Array) else column
+    if isinstance(column, pa.Array):
+        return column.to_pylist()
+    return column.tolist() if hasattr(column, "tolist") else column
 
 
 def column_texts(column: Column) -> list[str]:
-    return [value if type(value) is str else cell_text(value) for value in python_values(column)]
+    values = python_values(column)
+    return list(values if set(map(type, values)) == {str} else map(cell_text, values))
 
 
 def name_key(name: str) -> str:

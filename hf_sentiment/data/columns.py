@@ -1,145 +1,123 @@
-"""Which column holds the reviews and which the labels: by option, then by name, then by content."""
+"""Which column holds the reviews, and which the labels.
+
+Content says which columns could, names choose among those, and two that remain are refused.
+"""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
-from hf_sentiment.data.cells import find_name, name_key
-from hf_sentiment.data.labels import is_label_word, is_usual_label, label_key
+from hf_sentiment.data.cells import find_name
+from hf_sentiment.data.content import Content
+from hf_sentiment.data.labels import label_key
+from hf_sentiment.data.names import UNNAMED, is_category_name, is_usual_name, label_rank, text_rank
 from hf_sentiment.data.options import ReadOptions
+from hf_sentiment.data.refusals import NoLabelsError, ReadError, Reason
+from hf_sentiment.data.table import SAMPLE_ROWS, Table
 from hf_sentiment.data.wording import listing
-from hf_sentiment.errors import UserError
 
-# Patterns over `name_key`. An earlier one wins, so `label` beats `rating` beside it.
-_TEXT_NAMES = (
-    r"(review|comment)s?(text|body|content)?|texts?|texta|contents?|sentences?"
-    r"|(用[户戶])?([评評][论論价價语語]|[点點][评評]|短[评評]|影[评評])([内內]容|文本|正文|详情)?|文本([内內]容)?|[内內]容|正文|句子",
-    r"body|message|feedback|tweet|phrase|document|留言|反[馈饋]",
-)
-_LABEL_NAMES = (
-    r"labels?|\w*sentiment(label)?|polarity|(情感|情[绪緒])?[标標][签籤注註]|情感([倾傾]向|[极極]性|[类類][别別]|分[类類])?",
-    r"(reviews?|star|user)?(ratings?|score)|stars?|overall|class|target|emotion|[评評打得]分|分[数數]|星[级級]|情[绪緒]",
-    r"category|[类類][别別]|分[类類]",
-)
-_NOT_PROSE = re.compile(r"https?://\S+|\S+@\S+|\b[0-9a-f-]{16,}\b|[\W\d_]")
-
-Sample = Mapping[str, Sequence[str]]  # the first cells of each column
+_FLAGS = {"-1", "0", "1", "true", "false", "yes", "no", "是", "否"}
+_NOT_A_NUMBER = re.compile(r"(?!https?://)[^\d\s.,:/+-]")
 
 
-class NoLabelsError(UserError):
-    """The source has reviews but no labels."""
-
-    def __init__(self, source: str, candidates: Sequence[str] = ()) -> None:
-        column = f"(perhaps {listing(candidates)})" if candidates else "(a star rating will do)"
-        super().__init__(
-            f"Found no labels in {source}. There are three ways forward:\n"
-            f"- If a column holds them {column}, name it with --label-column.\n"
-            "- Let an existing model label the reviews: hf-sentiment predict MODEL --input FILE.\n"
-            "- Label a few hundred rows yourself, in a column named 'label'."
-        )
-
-
-@dataclass(frozen=True)
-class Request:
-    """What a reader is asked to find."""
-
-    options: ReadOptions
-    labelled: bool
-
-    def named_roles(self, header: Iterable[str]) -> int:
-        """How many of the two roles, text and label, a row names."""
-        keys = {name_key(cell) for cell in header if len(cell) < 200}
-        roles = (_TEXT_NAMES, self.options.text_column), (_LABEL_NAMES, self.options.label_column)
-        return sum(
-            bool(_named(keys, patterns)) or (not str(wanted).isdigit() and name_key(str(wanted or "?")) in keys)
-            for patterns, wanted in roles
-        )
-
-    def choose_columns(self, source: str, sample: Sample, *, has_header: bool = True) -> tuple[str, str | None]:
-        """The text column, and the label column if one is asked for."""
-        if not any(sample.values()):
-            raise UserError(f"{source} has no rows. Check that it was exported in full.")
-        text_flag = self.options.flag("text_column")
-        text = _given(source, sample, self.options.text_column, text_flag)
-        label = _given(source, sample, self.options.label_column, "--label-column") if self.labelled else None
-        if text is None:
-            text = _find_text(source, _without(sample, label), text_flag)
-        if text == label:
-            raise UserError(f"--text-column and --label-column both name {listing([text])}. Name two columns.")
-        if self.labelled and label is None:
-            label = _find_label(source, _without(sample, text), has_header)
-        return text, label
+def choose_columns(table: Table, options: ReadOptions, labelled: bool) -> Table:
+    if not any(table.sample.values()):
+        raise ReadError(f"{table.name} has no rows. Check that it was exported in full.", "no_rows")
+    text = _given(table, options, "text_column")
+    label = _given(table, options, "label_column") if labelled else None
+    if text is None:
+        if not (ranks := text_candidates(table, label)):
+            problem = f"No column of {table.name} holds reviews."
+            raise choice(problem, "no_reviews", options, "text_column", table.columns)
+        text = _best(table, ranks, "several_texts", options, "text_column")
+    if text == label:
+        raise ReadError(f"--text-column and --label-column both name {listing([text])}. Name two columns.", "no_labels")
+    if labelled and label is None:
+        label = _best(table, _label_candidates(table, text), "several_labels", options, "label_column")
+    return replace(table, text_column=text, label_column=label)
 
 
-def looks_like_labels(cells: Sequence[str], *, usual_only: bool = False) -> bool:
-    """Whether cells hold sentiment words or small numbers, or else a few short values that recur."""
-    values = [cell for cell in cells if cell.strip()]
-    if not values or sum(map(len, values)) > 30 * len(values):
-        return False
-    distinct = len(set(map(label_key, set(values))))
-    if _mostly(map(is_usual_label, values)):
-        return distinct < len(values) or distinct <= 3  # 1, 2, 3, 4, ... are row numbers
-    return not usual_only and 1 < distinct <= min(len(values) / 2, 50)
+def choice(problem: str, reason: Reason, options: ReadOptions, option: str, choices: Iterable[str]) -> ReadError:
+    choices = list(choices)
+    return ReadError(
+        f"{problem} Choose one of {listing(choices, 40)} with {options.flag(option)}.", reason, option, choices
+    )
 
 
-def _mostly(verdicts: Iterable[bool]) -> bool:
-    verdicts = list(verdicts)
-    return sum(verdicts) > 0.7 * len(verdicts)
+def text_candidates(table: Table, label: str | None = None) -> dict[str, int]:
+    """The columns that could hold the reviews, with the ranks of their names."""
+    ranks = {name: rank for name in table.columns if name != label and (rank := text_rank(name)) is not None}
+    contents = {name: Content(table.sample[name]) for name in ranks}
+    most = max((content.words for content in contents.values()), default=0)
+
+    def borne_out(name: str) -> bool:
+        content, named = contents[name], ranks[name] < UNNAMED
+        if not content.filled:
+            return ranks[name] == 0 and (_goes_on(table) or not most)
+        if content.kind != "words" or (content.recurs and (not content.is_prose or 2 * content.words < most)):
+            return False
+        substantial = 8 * content.words > most
+        return content.is_prose or substantial if named else content.is_prose and substantial
+
+    if found := {name: rank for name, rank in ranks.items() if borne_out(name)}:
+        return found
+    # Where nothing says more, reviews can be a word each, though never numbers alone.
+    named = [name for name in ranks if ranks[name] < UNNAMED or not table.has_header or len(table.columns) == 1]
+    terse = [name for name in named if any(map(_NOT_A_NUMBER.match, table.sample[name]))]
+    return {name: ranks[name] + UNNAMED * contents[name].is_classes for name in terse}
 
 
-def _without(sample: Sample, column: str | None) -> Sample:
-    return {name: cells for name, cells in sample.items() if name != column}
+def _label_candidates(table: Table, text: str) -> dict[str, int]:
+    ranks, unconvincing = {}, []
+    for name in table.columns:
+        if name == text or (rank := label_rank(name)) is None:
+            continue
+        content = Content(table.sample[name])
+        is_flag = set(map(label_key, content.values)) <= _FLAGS
+        if not content.filled:
+            if rank < 2 and _goes_on(table):
+                ranks[name] = rank
+        elif rank < UNNAMED and (content.is_classes or (rank < 2 and _could_be_classes(content))):
+            ranks[name] = rank
+        elif content.kind == "verdict" and not is_flag:
+            ranks[name] = UNNAMED
+        elif is_category_name(name) and _could_be_classes(content):
+            ranks[name] = UNNAMED + 1
+        elif content.is_classes and (is_flag or not table.has_header):
+            ranks[name] = UNNAMED + 2
+        elif content.is_classes or rank < UNNAMED:
+            unconvincing.append(name)  # under a name that says nothing, cities or nights stayed are no labels
+    if not ranks:
+        raise NoLabelsError(table.name, unconvincing)
+    if table.has_header and min(ranks.values()) == UNNAMED:  # no name has chosen, so other classes stay in question
+        ranks |= {
+            name: UNNAMED for name in table.columns if name in (*ranks, *unconvincing) and not is_usual_name(name)
+        }
+    return ranks
 
 
-def _named(names: Iterable[str], patterns: Sequence[str]) -> list[str]:
-    # A repeated header has become `label_2`, and is as good a candidate as `label`.
-    keys = {name: name_key(name.removesuffix("_2")) for name in names}
-    matches = ([name for name, key in keys.items() if re.fullmatch(pattern, key)] for pattern in patterns)
-    return next(filter(None, matches), [])
+def _could_be_classes(content: Content) -> bool:
+    """With a name to vouch for them, classes can be many, or too few rows to recur."""
+    return len(content.values) <= max(0.8 * content.filled, 50) and content.words < 12 * len(content.values)
 
 
-def _given(source: str, sample: Sample, wanted: str | None, flag: str) -> str | None:
-    if wanted is None:
+def _goes_on(table: Table) -> bool:
+    """Whether a column that is blank in the sample could be filled further down."""
+    return max(map(len, table.sample.values())) > SAMPLE_ROWS / 2
+
+
+def _given(table: Table, options: ReadOptions, option: str) -> str | None:
+    if (wanted := getattr(options, option)) is None:
         return None
-    if (name := find_name(wanted, list(sample))) is None:
-        raise UserError(f"{source} has no column {listing([str(wanted)])}. Give {flag} one of {listing(sample, 40)}.")
+    if (name := find_name(wanted, table.columns)) is None:
+        problem = f"{table.name} has no column {listing([str(wanted)])}."
+        raise choice(problem, "no_such_column", options, option, table.columns)
     return name
 
 
-def _only(source: str, candidates: Sequence[str], role: str, flag: str) -> str:
-    if len(candidates) > 1:
-        raise UserError(
-            f"Several columns of {source} could hold the {role}: {listing(candidates)}. Choose one with {flag}."
-        )
-    return candidates[0]
-
-
-def _find_text(source: str, sample: Sample, flag: str) -> str:
-    # 评价 heads the reviews in one export and the verdicts in the next.
-    prose = {name: cells for name, cells in sample.items() if not _mostly(map(is_label_word, cells))}
-    candidates = _named(prose, _TEXT_NAMES) or _named(sample, _TEXT_NAMES)
-    if not candidates:
-        others = {name: cells for name, cells in prose.items() if not _named([name], _LABEL_NAMES)}
-        # Measured in bytes, a Chinese character weighs about as much as it says. A repeated value counts once.
-        sizes = {name: len(_NOT_PROSE.sub("", " ".join(set(cells))).encode()) for name, cells in others.items()}
-        candidates = [name for name, size in sizes.items() if 2 * size > max(sizes.values())]
-    if not candidates:
-        raise UserError(f"Found no reviews in {source}. Name one of {listing(sample, 40)} with {flag}.")
-    return _only(source, candidates, "reviews", flag)
-
-
-def _find_label(source: str, sample: Sample, has_header: bool) -> str:
-    if named := _named(sample, _LABEL_NAMES):
-        return _only(source, named, "labels", "--label-column")
-    candidates = [name for name, cells in sample.items() if looks_like_labels(cells)]
-    if not candidates:
-        raise NoLabelsError(source)
-    # Under a name that says nothing, a column of cities or of nights stayed must not pass for labels.
-    if has_header and not any(_holds_verdicts(sample[name]) for name in candidates):
-        raise NoLabelsError(source, candidates)
-    return _only(source, candidates, "labels", "--label-column")
-
-
-def _holds_verdicts(cells: Sequence[str]) -> bool:
-    keys = [label_key(cell) for cell in cells if cell.strip()]
-    return set(keys) <= {"-1", "0", "1"} or _mostly(map(is_label_word, keys))
+def _best(table: Table, ranks: Mapping[str, int], reason: Reason, options: ReadOptions, option: str) -> str:
+    best = [name for name, rank in ranks.items() if rank == min(ranks.values())]
+    if len(best) > 1:
+        role = "reviews" if option == "text_column" else "labels"
+        raise choice(f"Several columns of {table.name} could hold the {role}.", reason, options, option, best)
+    return best[0]

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hf_sentiment._utils.fields import distribute
-from hf_sentiment.data.corpus import count_labels, read_corpus
+from hf_sentiment.data.corpus import NoLabelsError, count_labels, read_corpus
 from hf_sentiment.data.options import ReadOptions
 from hf_sentiment.data.skipped import Skipped
 from hf_sentiment.data.sources import Source
@@ -32,16 +32,20 @@ class Reading:
     encoding: str | None
     columns: list[str]
     text_column: str
-    label_column: str | None  # None where a file's or a folder's name gives the label
+    label_column: str | None  # None where there is none, or a file's or a folder's name gives the label
     title_rows: int
+    sheets: list[str]
 
     @classmethod
     def of(cls, table: Table) -> "Reading":
-        return cls(**{field.name: getattr(table, field.name) for field in fields(cls)})
+        facts = {field.name: getattr(table, field.name) for field in fields(cls)}
+        facts["sheets"] = list(table.sheets)
+        return cls(**facts)
 
     def describe(self) -> str:
-        labels = f"labels in {listing([self.label_column])}" if self.label_column else "label from the name"
-        parts = [self.format, self.encoding, f"text in {listing([self.text_column])}", labels]
+        labels = self.label_column and f"labels in {listing([self.label_column])}"
+        sheets = f"sheet {listing(self.sheets)}" if self.sheets else None
+        parts = [self.format, sheets, self.encoding, f"text in {listing([self.text_column])}", labels]
         if others := [name for name in self.columns if name not in (self.text_column, self.label_column)]:
             parts.append(f"not used: {listing(others)}")
         if self.title_rows:
@@ -83,6 +87,8 @@ class Inspection:
             "Characters": [_figures(self.lengths)],
             "Duplicates": [f"{counted(self.duplicates, 'repeated row')}, {conflicts}"],
             "Leaks": [f"{pair}: {counted(rows, 'row')}" for pair, rows in self.leaks.items()],
+            "Labels": [] if self.labels else ["none found. If a column holds them, name it with --label-column"],
+            "Examples": [printable(text, 70) for text in self.examples.get("", [])],
         }
         lines = [f"{'' if at else title:<12}{line}" for title, body in sections.items() for at, line in enumerate(body)]
         for label, rows in list(self.labels.items())[:_SHOWN_LABELS]:
@@ -102,8 +108,16 @@ class Inspection:
 
 def inspect(source: Source, **reading: Any) -> Inspection:
     """The keywords are the options of `hf-sentiment inspect`."""
-    corpus = read_corpus(source, *distribute(reading, ReadOptions))
+    (options,) = distribute(reading, ReadOptions)
+    try:
+        corpus = read_corpus(source, options)
+    except NoLabelsError:
+        if options.labels or options.label_column:
+            raise
+        corpus = read_corpus(source, options, labelled=False)
     rows = pa.concat_tables(corpus.splits.values())
+    if not corpus.labels:
+        rows = rows.append_column("label", pa.repeat("", len(rows)))
     keys = {split: text_keys(table["text"]) for split, table in corpus.splits.items()}
     keyed = pa.table({"key": np.concatenate(list(keys.values())), "label": rows["label"]})
     labels_per_text = np.asarray(keyed.group_by("key").aggregate([("label", "count_distinct")])["label_count_distinct"])
@@ -119,7 +133,7 @@ def inspect(source: Source, **reading: Any) -> Inspection:
         duplicates=len(rows) - len(labels_per_text),
         conflicts=int((labels_per_text > 1).sum()),
         leaks={f"{b} in {a}": int(np.isin(keys[b], keys[a]).sum()) for a, b in combinations(keys, 2)},
-        examples=_examples(rows, corpus.labels),
+        examples=_examples(rows, corpus.labels or [""]),
         sources=[Reading.of(table) for table in corpus.tables],
     )
 

@@ -3,11 +3,13 @@
 import logging
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from hf_sentiment.data.cells import cell_text
-from hf_sentiment.data.wording import listing
+from hf_sentiment.data.refusals import ReadError
+from hf_sentiment.data.wording import counted, listing
 from hf_sentiment.errors import UserError
 
 logger = logging.getLogger(__name__)
@@ -16,20 +18,29 @@ _NUMBER = re.compile(r"-?\d+(\.\d+)?")
 _WHOLE_NUMBER = re.compile(r"\+?(-?\d+)(?:[.,]0{1,2}|\.0+)?")
 _EXPONENT = re.compile(r"-?\d(\.\d+)?[eE][+-]\d\d?")  # as numpy saves numbers
 _MISSING = re.compile(r"|nan|n/?a|<na>|null|#(n/a|div/0!|value!|ref!|name\?|num!)")  # but `none` can be a class
-_RATING = re.compile(r"(\d+(?:\.\d+)?) ?(?:out of \d+ stars|stars?|星|颗星|分|/ ?5|/ ?10)")
+_RATING = re.compile(
+    r"(\d+(?:[.,]\d+)?) ?(?:(?:out of|of|/) ?(5|10|100)(?:\.0)?(?: stars| bubbles)?|stars?|[颗顆]?星|分)"
+)
+_STAR_CLASS = re.compile(
+    r"(?:[\w-]+ )*[\w-]*?(?:allstar|-star|-str|bubble_)([0-5])([05])(?: [a-z-]+)*"
+)  # from scraped pages
 _STARS = re.compile(r"[★⭐]+☆*")
 
 # Only for telling labels from other content. What a label means is never guessed.
 _USUAL_WORDS = re.compile(
-    r"(very |somewhat )?(pos|neg|positive|negative)|neu|neutral|mixed|good|bad|true|false|yes|no|spam|ham"
-    r"|正面|[负負]面|正向|[负負]向|中性|中立|[积積][极極]|消[极極]|[好中差][评評]?|[正负負]|不?[满滿]意|一般|[褒贬貶][义義]"
+    r"(very |somewhat |extremely |not )?(pos|neg|positive|negative|good|bad|poor|(dis|un)?satisfied|recommended)"
+    r"|neu|neutral|mixed|average|excellent|terrible|true|false|yes|no|spam|ham"
+    r"|正面|[负負]面|正向|[负負]向|中性|中立|[积積][极極]|消[极極]|[好中差][评評]?|[正负負]|[褒贬貶][义義]"
+    r"|(很|非常|比?[较較])?(不?[满滿]意|不?推[荐薦]|差)|一般般?|力[荐薦]|[还還]行"
 )
 _USUAL_NUMBERS = re.compile(r"-[12]|\d(\.5)?|10")
 
 
 def clean_label(spelling: str) -> str:
     """A label without the accidents of typing and storage: `1.0` is `1`."""
-    label = " ".join(unicodedata.normalize("NFKC", spelling).split())
+    label = " ".join(unicodedata.normalize("NFKC", spelling).replace("\u200b", "").replace("−", "-").split())
+    if stars := len(label) < 60 and _STAR_CLASS.fullmatch(label):
+        label = ".".join(stars.groups())
     if _EXPONENT.fullmatch(label):
         label = str(float(label))
     whole = _WHOLE_NUMBER.fullmatch(label)
@@ -40,7 +51,7 @@ def label_key(spelling: str) -> str:
     """Equal for spellings of one label: `Good` and `good.`, or `4`, `4 stars` and `★★★★☆`."""
     key = clean_label(spelling).casefold().replace("\ufe0f", "")
     if rating := _RATING.fullmatch(key):
-        return clean_label(rating[1])
+        return clean_label(rating[1].replace(",", ".")) + ("" if rating[2] in (None, "5") else f"/{rating[2]}")
     if _STARS.fullmatch(key):
         return str(len(key.rstrip("☆")))
     return key.rstrip(".。") or key
@@ -52,12 +63,19 @@ def is_missing(label: str) -> bool:
 
 
 def is_label_word(value: str) -> bool:
-    return bool(_USUAL_WORDS.fullmatch(label_key(value)))
+    """Whether a value is a sentiment word, or a rating that says it is one, as `4 stars` does."""
+    key = label_key(value)
+    return bool(
+        _USUAL_WORDS.fullmatch(key)
+        or _STARS.match(value)
+        or _STAR_CLASS.fullmatch(value)
+        or ("star" in value and _RATING.fullmatch(value))
+    )
 
 
 def is_usual_label(value: str) -> bool:
     """Whether a value is a sentiment word or a small number."""
-    return len(value) < 30 and (is_label_word(value) or bool(_USUAL_NUMBERS.fullmatch(label_key(value))))
+    return len(value) < 40 and (is_label_word(value) or bool(_USUAL_NUMBERS.fullmatch(label_key(value))))
 
 
 def natural_order(labels: Iterable[str]) -> list[str]:
@@ -106,6 +124,33 @@ def name_labels(spellings: Iterable[str], renaming: Mapping[str, str]) -> dict[s
     for name in [*renaming.values(), *sorted(names.values(), key=lambda name: (len(name), name.swapcase()))]:
         preferred.setdefault(label_key(name), name)
     return {spelling: preferred[label_key(name)] for spelling, name in names.items()}
+
+
+def check_labels(source: str, counts: Mapping[str, int], renaming: Mapping[str, str], are_ratings: bool) -> None:
+    """Refuse labels that hardly recur, and query what sites write for "not rated" among stars."""
+    rows = sum(counts.values())
+    keys: Counter[str] = Counter()
+    for spelling, count in counts.items():
+        keys[label_key(spelling)] += count
+    if len({renaming.get(key, key) for key in keys}) > max(0.8 * rows, 15):
+        raise ReadError(
+            f"The labels of {source} are nearly all different: {len(keys):,} in {rows:,} rows, such as "
+            f"{listing(list(counts)[:3])}. They look like ids or text. Name the column of classes with --label-column.",
+            "odd_labels",
+            "label_column",
+        )
+    # Six classes are numbered 0 to 5 too, but then 0 is no rarity and the column is no rating.
+    suspect = ["-1", "0"] if are_ratings or "-1" in keys or keys["0"] < 0.02 * rows else []
+    odd = [key for key in suspect if key in keys and key not in renaming]
+    if odd and "5" in keys and all(re.fullmatch(r"-1|[0-4](\.5)?|5", key) for key in keys):
+        drop, keep = (",".join(f"{key}={key * kept}" for key in odd) for kept in (False, True))
+        raise ReadError(
+            f"Among ratings of 1 to 5, {source} has {listing(odd)} in {counted(sum(keys[key] for key in odd), 'row')}, "
+            f"which often means 'not rated'. Drop those rows with --labels={drop} or keep them with --labels={keep}",
+            "odd_labels",
+            "labels",
+            [drop, keep],
+        )
 
 
 def match_labels(found: Sequence[str], known: Sequence[str]) -> list[int]:

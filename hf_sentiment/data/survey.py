@@ -10,6 +10,7 @@ import pyarrow as pa
 from hf_sentiment.data.cells import Column, column_texts
 from hf_sentiment.data.table import Chunk
 
+_SAMPLED_TEXTS = 2_000
 _LONG_INTEGER = "long integer"  # fits 64 bits, but not a float
 # Each type, after the kinds of value that it holds exactly.
 _ARROW_TYPES: list[tuple[set[Any], pa.DataType]] = [
@@ -28,18 +29,26 @@ _ARROW_TYPES: list[tuple[set[Any], pa.DataType]] = [
 class Survey:
     rows: int = 0
     kinds: dict[str, set[Any]] = field(default_factory=dict)  # of the values in each column
+    texts: list[str] = field(default_factory=list)  # usable ones, evenly spread
 
     @property
     def schema(self) -> pa.Schema:
         return pa.schema({name: _arrow_type(kinds) for name, kinds in self.kinds.items()})
 
 
-def survey(chunks: Iterable[Chunk]) -> Survey:
-    found = Survey()
+def survey(chunks: Iterable[Chunk], text_column: str) -> Survey:
+    found, seen, stride = Survey(), 0, 1
     for chunk in chunks:
         found.rows += len(chunk)
         for name, column in chunk.columns.items():
             found.kinds.setdefault(name, set()).update(_kinds(column))
+        texts, faults = chunk.reviews(text_column)
+        usable = [text for position, text in enumerate(texts) if position not in faults]
+        found.texts += usable[-seen % stride :: stride]
+        seen += len(usable)
+        while len(found.texts) > _SAMPLED_TEXTS:
+            # By threes: with an even stride, a file whose rows alternate would show only one kind.
+            found.texts, stride = found.texts[::3], 3 * stride
     return found
 
 

@@ -9,19 +9,18 @@ import math
 import re
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from decimal import Decimal
 from functools import partial
 from typing import Any, BinaryIO
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from hf_sentiment.data.cells import cell_text, column_texts, python_values
+from hf_sentiment.data.cells import cell_text, column_texts, is_sheet_number, python_values
 from hf_sentiment.data.survey import as_array
 from hf_sentiment.data.table import Chunk
 from hf_sentiment.errors import UserError
 
-_SHEET_ROWS, _SHEET_COLUMNS, CELL_CHARACTERS, _EXACT_DIGITS = 1_048_576, 16_384, 32_767, 15  # Excel's limits
+_SHEET_ROWS, _SHEET_COLUMNS, CELL_CHARACTERS = 1_048_576, 16_384, 32_767  # Excel's limits
 _DATE_FORMATS: dict[type, str] = {
     datetime.datetime: "yyyy-mm-dd hh:mm:ss",
     datetime.date: "yyyy-mm-dd",
@@ -127,7 +126,7 @@ def write_workbook(file: BinaryIO, schema: pa.Schema, chunks: Iterable[Chunk]) -
 def write_cell(sheet: Any, row: int, column: int, value: Any, formats: dict[type, Any]) -> None:
     if isinstance(value, bool):
         sheet.write_boolean(row, column, value)
-    elif _is_sheet_number(value):
+    elif is_sheet_number(value):
         sheet.write_number(row, column, value)
     elif (kind := _date_kind(value)) is not None:
         sheet.write_datetime(row, column, value, formats[kind])
@@ -135,12 +134,6 @@ def write_cell(sheet: Any, row: int, column: int, value: Any, formats: dict[type
         sheet.write_rich_string(row, column, text[0], text[1], text[2:])  # `write_string` would take it for XML
     elif text:
         sheet.write_string(row, column, text)
-
-
-def _is_sheet_number(value: Any) -> bool:
-    if isinstance(value, float):
-        return math.isfinite(value)
-    return isinstance(value, int | Decimal) and len(Decimal(value).as_tuple().digits) <= _EXACT_DIGITS
 
 
 def _date_kind(value: Any) -> type | None:

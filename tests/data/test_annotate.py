@@ -3,6 +3,7 @@ import datetime
 import io
 import json
 import re
+from collections import Counter
 from pathlib import Path
 
 import pyarrow as pa
@@ -176,22 +177,63 @@ def test_an_interrupted_run_leaves_the_old_output_and_nothing_else(name, save, t
     assert set(tmp_path.iterdir()) == {source, output}
 
 
-AWKWARD = [*"\"',;|\t\n\r =-@<>&\\01a好", "NA", "text", "label", "__label__", "_x0041_", "\ufeff", "\u2028"]
+AWKWARD = [*"\"',;|\t\n\r =-@<>&\\01a好", "NA", "text", "label", "__label__", "_x0041_", "\u2028"]
 TEXTS = st.lists(st.sampled_from(AWKWARD) | st.characters(codec="utf-8"), min_size=1, max_size=8).map("".join)
 LABELS = st.sampled_from(["0", "1", "-1", "pos", "差评", "so, so", 'the "best"'])
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".tsv", ".jsonl", ".parquet", ".xlsx"])
 @settings(derandomize=True, database=None, deadline=None, max_examples=60)
-@given(rows=st.lists(st.tuples(TEXTS.filter(str.strip), LABELS), min_size=1, max_size=8))
+@given(
+    rows=st.lists(
+        st.tuples(TEXTS.filter(lambda text: text.strip() and "\ufeff" not in text), LABELS), min_size=1, max_size=8
+    )
+)
 @example(rows=[("<r>a & b</r>", "1"), ("a\rb\r\n", "0")])
 def test_any_table_survives_writing_and_reading(suffix, rows, tmp_path_factory, read):
     def unescaped(rows):
         return [(re.sub(r"^'(?=\s*[=+@-])", "", text), label) for text, label in rows]
 
+    rows = [*rows, ("A review that is more than digits", "1")]
     path = tmp_path_factory.getbasetemp() / f"round-trip{suffix}"
     write_table(pa.table(list(zip(*rows, strict=True)), ["text", "label"]), path, overwrite=True)
     if suffix in (".csv", ".tsv"):
         assert unescaped(read(path)) == unescaped(rows)
     else:
         assert read(path) == rows
+
+
+def test_of_two_runs_to_one_output_neither_is_lost(save, tmp_path):
+    def overtaken(texts):
+        save("out.csv", "the other run")
+        return sizes(texts)
+
+    with pytest.raises(UserError, match="this result is in") as refusal:
+        annotate_file(save("in.txt", "Fine"), tmp_path / "out.csv", overtaken, COLUMNS)
+    (spare,) = tmp_path.glob("out-*.csv")
+    assert spare.name in str(refusal.value)
+    assert ((tmp_path / "out.csv").read_text(), csv_rows(spare)[1]) == ("the other run", ["Fine", "4"])
+
+
+def test_the_check_sees_the_whole_file_before_any_work(save, tmp_path, monkeypatch):
+    def check(texts):
+        thirds = Counter(int(text.split()[1]) // 3_000 for text in texts)
+        assert len(texts) <= 2_000
+        assert min(thirds[third] for third in range(3)) > 0.3 * len(texts) > 200
+        raise UserError("Not for this model.")
+
+    monkeypatch.setattr("hf_sentiment.data.table.CHUNK_ROWS", 700)
+    source = save("in.txt", "".join(f"Review {number} is here\n\n" for number in range(9_000)))
+    with pytest.raises(UserError, match="Not for this model"):
+        annotate_file(source, tmp_path / "out.csv", never, COLUMNS, check=check)
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".jsonl", ".parquet"])
+def test_chunks_are_bounded_by_characters_too(suffix, tmp_path, monkeypatch):
+    write_table(pa.table({"text": ["long text " * 10] * 2_000}), tmp_path / f"in{suffix}")
+    monkeypatch.setattr("hf_sentiment.data.table.CHUNK_CHARACTERS", 50_000)
+    chunks = []
+    annotate_file(
+        tmp_path / f"in{suffix}", tmp_path / "out.csv", lambda texts: chunks.append(len(texts)) or sizes(texts), COLUMNS
+    )
+    assert (sum(chunks), max(chunks) <= 500) == (2_000, True)

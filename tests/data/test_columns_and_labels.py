@@ -71,6 +71,8 @@ def test_unusual_labels_before_a_space_need_the_option(save, read):
         (["none", "NaN", "#N/A", "NULL"], ["none"]),
         (["10", "2", "-1", "2.5"], ["-1", "2", "2.5", "10"]),
         (["5 stars", "5", "1 star"], ["1 star", "5"]),
+        (["4/5", "4", "4/10", "4 / 10"], ["4", "4/10"]),
+        (["allstar50 rating", "5", "allstar45", "comment-star sml-str10"], ["1", "4.5", "5"]),
     ],
 )
 def test_spellings_of_one_label_merge(spellings, labels, labelled):
@@ -102,6 +104,20 @@ def test_labels_can_swap(labelled, read):
 def test_a_mistaken_renaming_is_refused(labels, message, labelled, read):
     with pytest.raises(UserError, match=message):
         read(labelled(0, 1), labels=labels)
+
+
+@pytest.mark.parametrize("unrated", ["0", "-1"])
+def test_an_unrated_review_among_stars_is_queried(unrated, save):
+    path = save("a.csv", "text,stars\n" + "".join(f"Review,{stars}\n" for stars in [1, 3, 5, unrated]))
+    with pytest.raises(UserError, match=f"'{unrated}' in 1 row.*--labels={unrated}= "):
+        read_corpus(path)
+    assert read_corpus(path, ReadOptions(labels=f"{unrated}=")).labels == ["1", "3", "5"]
+    assert read_corpus(path, ReadOptions(labels=f"{unrated}={unrated}")).labels == [unrated, "1", "3", "5"]
+
+
+@pytest.mark.parametrize("labels", [range(6), range(5), range(-1, 2)])
+def test_classes_numbered_from_zero_are_not_queried(labels, labelled):
+    assert read_corpus(labelled(*labels)).labels == list(map(str, labels))
 
 
 def test_ids_are_not_labels(labelled):

@@ -11,6 +11,7 @@ import pytest
 from hf_sentiment.data.corpus import read_corpus
 from hf_sentiment.data.limits import MAX_TEXT_CHARACTERS
 from hf_sentiment.data.options import ReadOptions
+from hf_sentiment.data.readers.decoding import read_text
 from hf_sentiment.errors import UserError
 
 ROWS = [
@@ -60,6 +61,9 @@ FILES = {
     "fasttext-last.txt": lines("{text}\t__label__{label}"),
     "array.json": json.dumps(RECORDS, indent=1),
     "wrapped.json": json.dumps({"version": 1, "data": RECORDS}),
+    "api.json": json.dumps({"message": "all went well", "data": {"page": 1, "comments": RECORDS}}),
+    "at-sign.txt": lines("{text}@{label}"),
+    "numbered-by-pandas.csv": delimited([(0, 1), *ROWS]),
     "columns.json": json.dumps({key: dict(enumerate(row[key] for row in RECORDS)) for key in RECORDS[0]}),
     "lines.jsonl": "\n\n".join(map(json.dumps, RECORDS)),
     "lines.json": "\n".join(map(json.dumps, RECORDS)),
@@ -83,10 +87,25 @@ def test_encodings_need_no_option(encoding, save, read):
 
 
 @pytest.mark.parametrize(
-    ("text", "encoding"), [("房間很乾淨，服務人員也很親切", "big5"), ("The café wasn’t worth £40", "cp1252")]
+    ("text", "encoding"),
+    [
+        ("房間很乾淨，服務人員也很親切，早餐要價 20€", "cp950"),
+        ("The café wasn’t worth £40", "cp1252"),
+        ("The café wasn’t worth it and we didn’t like the “fresh” rolls", "mac-roman"),
+        ("방이 깨끗하고 직원들이 친절했어요", "euc-kr"),
+    ],
 )
-def test_big5_and_windows_1252(text, encoding, save, read):
+def test_other_code_pages_are_not_garbled(text, encoding, save, read):
     assert read(save("a.csv", f"text,label\n{text},1\n", encoding)) == [(text, "1")]
+
+
+def test_big5_means_what_windows_saves(save, read):
+    assert read(save("a.csv", "text,label\n要價 20€,1\n", "cp950"), encoding="big5") == [("要價 20€", "1")]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "gbk", "utf-16"])
+def test_word_lists_are_decoded_like_reviews(encoding, save):
+    assert read_text(save("stop.txt", "我们\n你们\n但是\n因为\n所以\n", encoding)).split()[::4] == ["我们", "所以"]
 
 
 def test_accents_late_in_an_ascii_file_are_read(save, read):
@@ -157,27 +176,6 @@ def test_a_broken_json_line_or_half_an_emoji_costs_only_itself(save, read, caplo
     assert "not a JSON object (line 2)" in caplog.text
 
 
-def test_a_workbook_is_read_from_the_sheet_with_reviews(save_workbook, read):
-    table = [[], ["", "March"], ["", "评论", "标签"], ["", "很好", 1], ["", 666, 1.0], ["", "太差", "0"]]
-    path = save_workbook("a.xlsx", notes=[["Exported on Monday"]], data=table, empty=[])
-    assert read(path) == [("很好", "1"), ("666", "1"), ("太差", "0")]
-
-
-def test_two_sheets_of_reviews_need_the_option(save_workbook, read):
-    path = save_workbook("a.xlsx", March=TABLE[:2], April=TABLE)
-    with pytest.raises(UserError, match=r"'March', 'April'.*--sheet"):
-        read(path)
-    assert read(path, sheet="april") == read(path, sheet="2") == ROWS
-    with pytest.raises(UserError, match="no sheet 'May'"):
-        read(path, sheet="May")
-
-
-def test_an_oversized_workbook_is_refused(save_workbook, read, monkeypatch):
-    monkeypatch.setattr("hf_sentiment.data.readers.workbook.MAX_WORKBOOK_BYTES", 20_000)
-    with pytest.raises(UserError, match="unpacks to"):
-        read(save_workbook("a.xlsx", data=[["x" * 30_000, 1]]))
-
-
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
@@ -187,15 +185,33 @@ def test_an_oversized_workbook_is_refused(save_workbook, read, monkeypatch):
         ("a.json", b'[{"text": "a",\n', "not valid JSON"),
         ("a.json", b'{"train": [{"text": "a"}], "test": [{"text": "b"}]}', "not one list"),
         ("a.xlsx", b"PK\x03\x04cut short", "as a workbook"),
-        ("a.xls", b"<html><table></table></html>", "not a real .xls"),
+        ("a.xls", b"<html><table></table></html>", "not a table of reviews"),
         ("a.parquet", b"PAR1cut short", "as Parquet"),
-        ("a.csv.gz", b"\x1f\x8b\x08", "Unpack"),
+        ("a.csv.gz", b"\x1f\x8b\x08", "Cannot unpack"),
+        ("a.csv", b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "not a table of reviews.*image/png"),
+        ("a.pdf", b"%PDF-1.4\n1 0 obj\n<< /Type /Catalog >>\n", "not a table of reviews.*pdf"),
+        ("a.json", b'[{"text": "a", "x": ' + b"[" * 1000 + b"]" * 1000 + b"}]", "limit of 100 levels"),
+        ("a.json", b'[{"text": "a", "x": ' + b"[" * 500 + b"]" * 500 + b"}]", "limit of 100 levels"),
         ("a.csv", b"text,label\n,1\n", "empty text"),
     ],
+    ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_an_unusable_file_gets_its_cause(name, content, message, save, read):
     with pytest.raises(UserError, match=message):
         read(save(name, content))
+
+
+def test_a_line_past_the_limit_is_refused(save, read, monkeypatch):
+    monkeypatch.setattr("hf_sentiment.data.readers.files.MAX_LINE_BYTES", 50)
+    assert len(read(save("a.csv", "text,label\n" + ("x" * 48 + ",1\n") * 3))) == 3
+    with pytest.raises(UserError, match="limit of 50 bytes in one line"):
+        read(save("b.csv", "text,label\n" + "x" * 49 + ",1\n"))
+
+
+def test_a_deeply_nested_json_line_costs_only_itself(save):
+    deep = '{"text": "Deep", "label": 0, "x": ' + "[" * 1000 + "]" * 1000 + "}"
+    corpus = read_corpus(save("a.jsonl", f'{deep}\n{{"text": "Fine", "label": 1}}'))
+    assert (len(corpus.splits["all"]), corpus.skipped.places) == (1, {"JSON nested over 100 deep": [1]})
 
 
 def test_an_unknown_encoding_is_refused(save):

@@ -47,7 +47,8 @@ def test_the_layout_of_aclimdb(save, read, tmp_path, caplog):
             save(f"{split}/{label}/{number}.txt", f"{text}\nin {split}\n")
     assert read(tmp_path, "train") == [(f"{text}\nin train", label) for text, label in ROWS]
     assert len(read(tmp_path, "test")) == 3
-    assert not caplog.text
+    (warning,) = set(caplog.messages)
+    assert "'unsup'" in warning
 
 
 def test_split_files_of_any_format(save, tmp_path, caplog):
@@ -111,6 +112,31 @@ def test_a_mistyped_path_is_not_sent_to_the_hub(path, tmp_path, monkeypatch):
     monkeypatch.delattr(datasets, "load_dataset")
     with pytest.raises(UserError, match="no file or folder"):
         read_corpus(path)
+
+
+def test_half_an_emoji_in_a_data_frame_costs_only_itself(read):
+    frame = pd.DataFrame({"review": ["Warm \ud83d", "Cold"], "label": [1, 0]}, dtype=object)
+    assert read(frame) == [("Warm \ufffd", "1"), ("Cold", "0")]
+
+
+def test_a_dataset_read_without_labels_keeps_every_split():
+    data = datasets.DatasetDict(train=dataset([1, 1, 0]), test=dataset([1, 1, 0]), unsupervised=dataset([-1] * 3))
+    assert list(read_corpus(data, labelled=False).splits) == ["train", "test", "unsupervised"]
+
+
+def test_training_texts_without_a_label_are_kept_apart(save, tmp_path):
+    save("train.csv", "text,label\nWarm,1\nNot yet read,\nSo so,3\n,\n")
+    save("test.csv", "text,label\nCold,0\nNot to be seen,\n")
+    assert read_corpus(tmp_path, ReadOptions(labels="3=")).unlabelled.to_pydict() == {"text": ["Not yet read"]}
+
+
+def test_every_file_is_read_or_mentioned(save, read, tmp_path, caplog):
+    save("pos/a.txt", "Warm")
+    save("pos/b.md", "Bright")
+    save("pos/c.png", b"\x89PNG")
+    save("neg/a.txt", "Cold")
+    assert read(tmp_path) == [("Cold", "neg"), ("Warm", "pos"), ("Bright", "pos")]
+    assert "'c.png'" in caplog.text
 
 
 def test_a_data_frame_with_gaps_and_mixed_types(read):

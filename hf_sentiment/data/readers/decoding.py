@@ -5,36 +5,36 @@ import logging
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import repeat
 from pathlib import Path
 
 import chardet
 
+from hf_sentiment.data.refusals import ReadError, not_a_table
 from hf_sentiment.data.wording import counted
-from hf_sentiment.errors import UserError
 
 logger = logging.getLogger(__name__)
 
-_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "gb18030", "big5", "cp1252")
+ENCODINGS = ("utf-8", "gb18030", "big5", "utf-16", "cp1252", "mac-roman", "cp949", "cp932", "cp1251")
+_CANDIDATES = (*ENCODINGS, "ascii", "utf-8-sig", "utf-16-le", "utf-16-be", "utf-32")
 _EXAMINED_BYTES = 32_000_000
-_MIN_CONFIDENCE = 0.005  # damaged GBK comes back as cp1252, with next to none
-_SUPERSETS = {"ascii": "utf-8", "utf-8-sig": "utf-8", "gb2312": "gb18030", "gbk": "gb18030"}
-_REMEDY = "Name its encoding with --encoding, such as utf-8, gbk or big5. Damaged bytes then cost only themselves."
+_MIN_CONFIDENCE = 0.01  # damaged GBK comes back under another name, with next to none
+_SUPERSETS = {"ascii": "utf-8", "utf-8-sig": "utf-8", "gb2312": "gb18030", "gbk": "gb18030", "big5": "cp950"}
 
 
 @dataclass(frozen=True)
 class Decoder:
     encoding: str
     errors: str
+    refusal: ReadError
 
     def lines(self, path: Path) -> Iterator[str]:
-        """Each line with its own line end, which a quoted cell keeps."""
+        """Each line with its own line end, which a quoted cell keeps. Joined files have a BOM on later lines too."""
         try:
             with path.open(encoding=self.encoding, errors=self.errors, newline="") as file:
-                if first := file.readline().removeprefix("\ufeff"):
-                    yield first
-                yield from file
+                yield from map(str.removeprefix, file, repeat("\ufeff"))
         except UnicodeError as error:
-            raise UserError(f"{path} is not valid {self.encoding}. {_REMEDY}") from error
+            raise self.refusal from error
 
 
 def read_text(path: str | os.PathLike[str], encoding: str | None = None) -> str:
@@ -43,33 +43,47 @@ def read_text(path: str | os.PathLike[str], encoding: str | None = None) -> str:
     return "".join(find_decoder(str(path), [path], encoding).lines(path))
 
 
-def find_decoder(source: str, paths: Sequence[Path], encoding: str | None) -> Decoder:
+def find_decoder(source: str, paths: Sequence[Path], encoding: str | None, flag: str | None = None) -> Decoder:
     """One decoder for all of `paths`, since a file of one review is too short to tell its encoding."""
+    content = bytearray()
+    for path in paths:
+        with path.open("rb") as file:
+            content += file.read(_EXAMINED_BYTES + 1 - len(content))
+    detected, media_type = detect(content)
+    if flag and media_type and media_type != "application/octet-stream":
+        raise not_a_table(source, f"a file of type {media_type}")
+    remedy = f"Name its encoding with {flag}, such as utf-8, gbk or big5. Damaged bytes then cost only themselves."
+    problem = f"Cannot tell the encoding of {source}: it is damaged, or is not text."
+    refusal = ReadError(f"{problem} {remedy if flag else 'Save it as UTF-8.'}", "encoding", "encoding", ENCODINGS)
     if encoding is None:
-        return Decoder(_codec(_detect(source, paths)), "strict")
-    decoder = Decoder(_codec(encoding), "replace")
+        if detected is None:
+            raise refusal
+        return Decoder(detected, "strict", refusal)
+    try:
+        decoder = Decoder(_codec(encoding), "replace", refusal)
+    except LookupError:
+        problem = f"{flag or 'The encoding'} {encoding} is unknown. Try one of {', '.join(ENCODINGS)}."
+        raise ReadError(problem, "encoding", "encoding", ENCODINGS) from None
     if damaged := sum(line.count("\ufffd") for path in paths for line in decoder.lines(path)):
         logger.warning("%s has %s, read as '\ufffd'.", source, counted(damaged, "damaged character"))
     return decoder
 
 
-def _detect(source: str, paths: Sequence[Path]) -> str:
-    content = bytearray()
-    for path in paths:
-        with path.open("rb") as file:
-            content += file.read(_EXAMINED_BYTES + 1 - len(content))
+def detect(content: bytes | bytearray) -> tuple[str | None, str | None]:
+    """The codec of text, or the media type of anything else."""
     found = chardet.detect(
-        content, max_bytes=_EXAMINED_BYTES, include_encodings=_ENCODINGS, no_match_encoding=None, compat_names=False
+        content.replace(b"\xa3\xe1", b"\xa4\xe1"),  # chardet's Big5 is Hong Kong's, which lacks cp950's euro sign
+        max_bytes=_EXAMINED_BYTES,
+        include_encodings=_CANDIDATES,
+        no_match_encoding=None,
+        compat_names=False,
     )
-    if found["encoding"] is None or found["confidence"] < _MIN_CONFIDENCE:
-        raise UserError(f"Cannot tell the encoding of {source}: it is damaged, or is not text. {_REMEDY}")
-    return found["encoding"]
+    if found["encoding"] is None:
+        return None, found["mime_type"]
+    return _codec(found["encoding"].removesuffix("hkscs")) if found["confidence"] >= _MIN_CONFIDENCE else None, None
 
 
 def _codec(encoding: str) -> str:
-    try:
-        "".encode(encoding)  # refuses codecs such as base64 too
-    except LookupError:
-        raise UserError(f"--encoding {encoding} is unknown. Try utf-8, gbk, big5, utf-16 or cp1252.") from None
+    "".encode(encoding)  # refuses codecs such as base64 too
     name = codecs.lookup(encoding).name
     return _SUPERSETS.get(name, name)

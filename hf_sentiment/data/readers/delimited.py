@@ -4,117 +4,124 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import islice
 
-from hf_sentiment.data.columns import Request, looks_like_labels
-from hf_sentiment.data.readers.grid import Head, Row, filled, grid_table, head_of, named_header
+from hf_sentiment.data.content import Content
+from hf_sentiment.data.options import ReadOptions
+from hf_sentiment.data.readers.grid import Row, grid_table
+from hf_sentiment.data.readers.header import ROLE_VOTES, Head, contents_of, filled, find_header
 from hf_sentiment.data.readers.quoting import split_rows
-from hf_sentiment.data.table import Chunk, Table, batched
+from hf_sentiment.data.table import Chunk, Table, batched, sample_of
 
 Lines = Callable[[], Iterator[str]]
+Splitter = Callable[[Iterator[str]], Iterator[Row]]
 
 _FORMATS = {"\t": "TSV", ",": "CSV", ";": "CSV with semicolons", "|": "CSV with bars", "，": "CSV with wide commas"}
+_LABEL_MARKS = ("@", "###", "::", "\u3000", " ")  # which only ever stand between a review and its label
+_IN_PROSE = ("，", "\u3000", " ")
 _PROMISED_SEPARATORS = {".csv": ",", ".tsv": "\t"}
 _FASTTEXT_LABEL = re.compile(r"__label__([^\s,]+)(?:\s*,\s|,)?")
 _SNIFFED_LINES = 300
 
 
-def read_delimited(name: str, lines: Lines, suffix: str, request: Request) -> Table:
-    first_lines = list(islice(lines(), _SNIFFED_LINES))
+def read_delimited(name: str, lines: Lines, suffix: str, options: ReadOptions, labelled: bool) -> Table:
+    """By the separator that the content bears out best."""
+    start = next(batched(lines(), len, _SNIFFED_LINES), [])
     promised = _PROMISED_SEPARATORS.get(suffix)
-    heads = {
-        separator: [row for row in head_of(split_rows(iter(first_lines), separator)) if filled(row)]
-        for separator in sorted(_FORMATS, key=lambda separator: separator != promised)
-    }
-
-    def table(separator: str, rows: Callable[[Iterator[str]], Iterator[Row]]) -> Table:
-        return grid_table(name, _FORMATS.get(separator, "lines"), lambda: rows(lines()), request, separator)
-
-    def columns(separator: str) -> Table:
-        head = heads[separator]
-        padded = _is_padded(head[named_header(head, request) or 0])
-        return table(separator, partial(split_rows, separator=separator, padded=padded))
-
-    if separator := _header_separator(heads, request, promised):
-        return columns(separator)
-    if 2 * sum("__label__" in line for line in first_lines) > sum(not line.isspace() for line in first_lines):
-        return Table(name, "fastText", ["label", "text"], "text", "label", lambda: _fasttext_chunks(lines()))
-
-    # Anything but a tab can be part of prose, and divides a file only as its extension promises, or to free a label.
-    dividers = ("\t", ",", ";", "|") if promised else ("\t",)
-    heads[" "] = [line.split() for line in first_lines if line.strip()]
-    for separator in heads if request.labelled else dividers:
-        head = heads[separator]
-        usual_only = separator not in dividers and not request.options.label_column
-        if (edge := _label_edge(head, usual_only)) is not None:
-            if separator != " " and _is_regular(head) and not _cuts_sentences(head):
-                return columns(separator)
-            return table(separator, partial(_label_and_text, separator=separator, edge=edge))
-    for separator in dividers:
-        head = heads[separator]
-        if len(head) > 1 and _is_regular(head):
-            return columns(separator)
-    return table(promised or "", partial(_whole_lines, separator=promised))
+    readings: list[tuple[tuple[int, float], str, Splitter]] = [((0, 0), promised or "", partial(_whole, promised))]
+    for separator in sorted([*_FORMATS, *_LABEL_MARKS], key=lambda separator: separator != promised):
+        if any(separator in line for line in start):
+            found = _readings(start, separator, promised, options, labelled)
+            readings += [(strength, separator, splitter) for strength, splitter in found]
+    if find_header([cells for _, cells in _whole(promised, iter(start))], options)[0] is not None:
+        readings.append(((2, 0), *readings[0][1:]))
+    (strength, _), separator, splitter = max(readings, key=lambda reading: reading[0])
+    if strength < 5 and 2 * sum("__label__" in line for line in start) > sum(not line.isspace() for line in start):
+        return Table(name, "fastText", sample_of(_fasttext(iter(start))), lambda: _fasttext(lines()))
+    return grid_table(name, _FORMATS.get(separator, "lines"), lambda: splitter(lines()), options, separator)[0]
 
 
-def _header_separator(heads: dict[str, list[list[str]]], request: Request, promised: str | None) -> str | None:
-    """The separator under which a header names the most."""
-    strengths = {}
-    for separator, head in heads.items():
-        if (position := named_header(head, request)) is None:
-            continue
-        header = head[position]
-        roles = request.named_roles(header)
-        # A line of prose can start with "Review, ...".
-        if roles == 2 or separator == promised or _is_regular(head[position:]):
-            strengths[separator] = roles, len(header)
-    return max(strengths, key=strengths.__getitem__, default=None)
-
-
-def _is_regular(head: Head) -> bool:
-    """Whether nearly all rows have the same number of cells, and more than one."""
-    return any(width > 1 and count >= 0.8 * len(head) for width, count in Counter(map(len, head)).items())
+def _readings(
+    start: list[str], separator: str, promised: str | None, options: ReadOptions, labelled: bool
+) -> Iterator[tuple[tuple[int, float], Splitter]]:
+    """The ways in which `separator` could divide the lines, each with the strength of its evidence."""
+    head = [cells for _, cells in _split(separator, iter(start)) if filled(cells)]
+    # Anything but a tab can be part of prose, so content has to vouch for it.
+    trusted = separator == "\t" or (promised is not None and separator not in (*_IN_PROSE, *_LABEL_MARKS))
+    if separator in _FORMATS:
+        header, votes = find_header(head, options)
+        body = head if header is None else head[header + 1 :]
+        padded = bool(head) and _is_padded(head[header or 0])
+        columns = partial(split_rows, separator=separator, padded=padded)
+        regular = any(width > 1 and count >= 0.8 * len(body) for width, count in Counter(map(len, body)).items())
+        regular = regular and (header is not None or not _cuts_sentences(body))
+        typed = sum(content.kind != "words" for content in contents_of(body[:100])[:100]) if regular else 0
+        if header is not None and len(head[header]) > 1:
+            if (
+                votes > ROLE_VOTES
+                or (regular and (typed or trusted))
+                or (votes == ROLE_VOTES and separator == promised)
+            ):
+                yield (5, votes), columns
+        elif regular and typed and separator not in _IN_PROSE:
+            yield (4, typed), columns
+        elif regular and trusted and len(body) > 1:
+            yield (1, 0), columns
+    if labelled or separator not in _IN_PROSE:
+        any_classes = labelled and (bool(options.label_column) or (trusted and not _cuts_sentences(head)))
+        before, after = _margins(head, any_classes, codes=trusted)
+        if (before or after) and (labelled or not _cuts_sentences(head, 1 if before else -1)):
+            yield (3, 0), partial(_around_review, separator, before, after)
 
 
 def _is_padded(row: Sequence[str]) -> bool:
     """Whether a space follows every separator, as people type it."""
-    return len(row) > 1 and all(cell.startswith(" ") for cell in row[1:])
+    return len(row) > 1 and all(cell[:1] == " " for cell in row[1:])
 
 
-def _cuts_sentences(head: Head) -> bool:
+def _cuts_sentences(head: Head, column: int | None = None) -> bool:
     """Whether most rows were divided at a comma of prose, which a space follows."""
-    cut = sum(any(cell.startswith(" ") for cell in row[1:]) for row in head)
-    return 2 * cut > len(head) and not _is_padded(head[0])
+    rows = [row[1:] if column is None else [row[column]] for row in head if len(row) > 1]
+    return 2 * sum(any(cell.startswith(" ") for cell in row) for row in rows) > len(head)
 
 
-def _label_edge(head: Head, usual_only: bool) -> int | None:
-    """0 if rows start with a label, -1 if they end with one."""
-    rows = [row for row in head if len(row) > 1]
-    if len(rows) < 0.7 * len(head):
-        return None
-    edges = (edge for edge in (0, -1) if looks_like_labels([row[edge] for row in rows], usual_only=usual_only))
-    return next(edges, None)
+def _margins(head: Head, any_classes: bool, codes: bool) -> tuple[int, int]:
+    """How many cells stand before the review and after it: a label, and with `codes` also ids, dates and numbers."""
+    margins, has_label = [0, 0], False
+    for side in (0, 1):
+        while sum(margins) < 10:
+            rows = [row for row in head if len(row) > sum(margins) + 1]
+            content = Content(row[-1 - margins[1] if side else margins[0]] for row in rows)
+            is_label = content.is_classes and (any_classes or content.kind in ("verdict", "small number"))
+            is_code = codes and content.kind in ("code", "small number")
+            if len(rows) < 0.7 * len(head) or not (is_code or (is_label and not has_label)):
+                break
+            margins[side] += 1
+            has_label |= is_label
+    return margins[0], margins[1]
 
 
-def _label_and_text(lines: Iterator[str], separator: str, edge: int) -> Iterator[Row]:
-    if separator == " ":
-        rows: Iterator[Row] = enumerate((line.strip().split(" ") for line in lines), 1)
-    else:
-        rows = split_rows(lines, separator)
-    for number, cells in rows:
-        label = cells.pop(edge) if len(cells) > 1 else ""
-        text = separator.join(cells)
-        yield number, [label, text] if edge == 0 else [text, label]
+def _split(separator: str, lines: Iterator[str]) -> Iterator[Row]:
+    if separator in _FORMATS:
+        return split_rows(lines, separator)
+    return enumerate((line.strip().split(separator) for line in lines), 1)
 
 
-def _whole_lines(lines: Iterator[str], separator: str | None) -> Iterator[Row]:
+def _around_review(separator: str, before: int, after: int, lines: Iterator[str]) -> Iterator[Row]:
+    for number, cells in _split(separator, lines):
+        if (end := len(cells) - after) > before:
+            yield number, [*cells[:before], separator.join(cells[before:end]), *cells[end:]]
+        else:
+            yield number, [*[""] * before, separator.join(cells), *[""] * after]
+
+
+def _whole(separator: str | None, lines: Iterator[str]) -> Iterator[Row]:
     if separator:
-        return ((number, [separator.join(cells)]) for number, cells in split_rows(lines, separator))
+        return _around_review(separator, 0, 0, lines)
     return enumerate(([line.rstrip("\r\n")] for line in lines), 1)
 
 
-def _fasttext_chunks(lines: Iterator[str]) -> Iterator[Chunk]:
-    for batch in batched(enumerate(lines, 1)):
+def _fasttext(lines: Iterator[str]) -> Iterator[Chunk]:
+    for batch in batched(enumerate(lines, 1), lambda item: len(item[1])):
         labels = [_FASTTEXT_LABEL.findall(line) for _, line in batch]
         texts = [_FASTTEXT_LABEL.sub("", line).strip() for _, line in batch]
         yield Chunk(

@@ -1,49 +1,77 @@
 """One file as a table. Its content picks the reader, since exports often carry the wrong extension."""
 
-from dataclasses import replace
+import re
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from hf_sentiment.data.columns import Request
+from hf_sentiment.data.columns import choose_columns
+from hf_sentiment.data.limits import MAX_JSON_BYTES, MAX_LINE_BYTES
+from hf_sentiment.data.options import ReadOptions
+from hf_sentiment.data.readers.archives import Scratch
 from hf_sentiment.data.readers.arrow import read_parquet
 from hf_sentiment.data.readers.decoding import find_decoder
 from hf_sentiment.data.readers.delimited import read_delimited
-from hf_sentiment.data.readers.json_records import is_json_object, read_json
+from hf_sentiment.data.readers.json_records import read_json
 from hf_sentiment.data.readers.workbook import read_workbook
+from hf_sentiment.data.refusals import ReadError, not_a_table, too_large
 from hf_sentiment.data.table import Table
-from hf_sentiment.errors import UserError
 
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet", *JSON_SUFFIXES)
 
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_ARCHIVE_SIGNATURES = (b"\x1f\x8b", b"Rar!\x1a", b"7z\xbc\xaf", b"\xfd7zX", b"BZh91AY")
+_JSON = re.compile(r'\[?\s*\{\s*"[^"]*"\s*:|[\[{]$')
+_MARKUP = re.compile(r"<(\?xml|!doctype|html|head|meta|table|svg)\b|\{\\rtf", re.IGNORECASE)
 
 
-def open_table(path: Path, request: Request, name: str | None = None) -> Table:
-    """`name` stands for the path in messages."""
-    name, suffix = name or str(path), path.suffix.lower()
-    try:
-        with path.open("rb") as file:
-            signature = file.read(8)
-    except OSError as error:
-        raise unreadable(error) from error
-    if signature.startswith(b"PAR1"):
-        return read_parquet(name, path, request)
-    if signature.startswith(_WORKBOOK_SIGNATURES):
-        return read_workbook(name, path, request)
-    if signature.startswith(_ARCHIVE_SIGNATURES):
-        raise UserError(f"{name} is compressed. Unpack it first.")
+@dataclass(frozen=True)
+class Request:
+    """What a reader is asked to find."""
 
-    decoder = find_decoder(name, [path], request.options.encoding)
+    options: ReadOptions
+    labelled: bool
+    scratch: Scratch
+
+
+def read_table(path: Path, request: Request) -> Table:
+    return choose_columns(open_table(path, request), request.options, request.labelled)
+
+
+def open_table(path: Path, request: Request) -> Table:
+    """The rows and columns of a file, with no roles yet."""
+    name, suffix, options = request.scratch.name(path), path.suffix.lower(), request.options
+    with path.open("rb") as file:
+        signature = file.read(4)
+    if signature == b"PAR1":
+        return read_parquet(name, path)
+    if signature in _WORKBOOK_SIGNATURES:
+        return read_workbook(name, path, options)
+
+    if (has_long_line := _has_long_line(path)) and path.stat().st_size > MAX_JSON_BYTES:
+        raise _long_line(name)
+    decoder = find_decoder(name, [path], options.encoding, options.flag("encoding"))
     lines = partial(decoder.lines, path)
-    first_line = next((line.strip() for line in lines() if line.strip()), "")
-    if suffix == ".parquet" or (suffix in (".xls", ".xlsx") and first_line.startswith("<")):
-        raise UserError(f"{name} is not a real {suffix} file. Download it again, or open it and save it as CSV.")
-    is_json = suffix in JSON_SUFFIXES or is_json_object(first_line) or first_line == "[" or first_line[:3] == '[{"'
-    table = (read_json if is_json else read_delimited)(name, lines, suffix, request)
-    return replace(table, encoding=decoder.encoding)
+    start = next((line[:1000].strip() for line in lines() if line.strip()), "")
+    if _MARKUP.match(start):
+        raise not_a_table(name, "a web page or other markup")
+    if suffix == ".parquet":
+        raise ReadError(f"{name} is not a real {suffix} file. Download it again.", "damaged")
+    if suffix in JSON_SUFFIXES or _JSON.match(start):
+        return replace(read_json(name, lines, path.stat().st_size), encoding=decoder.encoding)
+    if has_long_line:
+        raise _long_line(name)
+    return replace(read_delimited(name, lines, suffix, options, request.labelled), encoding=decoder.encoding)
 
 
-def unreadable(error: OSError) -> UserError:
-    return UserError(f"Cannot read {error.filename}: {error.strerror}. Check the path, and close programs that use it.")
+def _has_long_line(path: Path) -> bool:
+    with path.open("rb") as file:
+        while len(block := file.read(MAX_LINE_BYTES + 1)) > MAX_LINE_BYTES:
+            if (end := max(block.rfind(b"\n"), block.rfind(b"\r"))) < 0:
+                return True
+            file.seek(end + 1 - len(block), 1)
+    return False
+
+
+def _long_line(name: str) -> ReadError:
+    return too_large(name, "bytes in one line", MAX_LINE_BYTES, "Put each review on a line of its own.")

@@ -6,59 +6,71 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from typing import Any
 
-from hf_sentiment.data.cells import column_texts, free_name
-from hf_sentiment.data.columns import Request
-from hf_sentiment.data.table import SAMPLE_ROWS, UNREAD_COLUMN, Chunk, Table, batched
-from hf_sentiment.errors import UserError
+from hf_sentiment.data.cells import free_name, without_surrogates
+from hf_sentiment.data.limits import MAX_JSON_BYTES, MAX_JSON_DEPTH
+from hf_sentiment.data.names import text_rank
+from hf_sentiment.data.refusals import ReadError, too_large
+from hf_sentiment.data.table import SAMPLE_ROWS, UNREAD_COLUMN, Chunk, Table, batched, sample_of
 
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
+_WRAPPER = re.compile(r"data|records|rows|items|results?|list|.*(reviews|comments)", re.IGNORECASE)
+_TOO_DEEP = f"JSON nested over {MAX_JSON_DEPTH} deep"
 _decode = json.JSONDecoder().decode
 
 
-def is_json_object(line: str) -> bool:
-    return _parse_object(line) is not None
-
-
-def read_json(name: str, lines: Callable[[], Iterator[str]], suffix: str, request: Request) -> Table:
+def read_json(name: str, lines: Callable[[], Iterator[str]], size: int) -> Table:
     """The content tells the two formats apart, since either is found under the other's extension."""
     start = [line for _, line in islice(_numbered(lines()), 5)]
-    is_one_document = len(start) == 1 and suffix == ".json"
-    if not is_one_document and any(map(is_json_object, start)) and start[0][0] != "[" and start[0] != "{":
+    if len(start) > 1 and start[0][0] != "[" and start[0] != "{" and any(isinstance(_parse(x), dict) for x in start):
         format, objects = "JSON Lines", lambda: _numbered(lines())
     else:
+        if size > MAX_JSON_BYTES:
+            raise too_large(name, "bytes in one JSON document", MAX_JSON_BYTES, "Save it as JSON Lines.")
         records = [json.dumps(record, ensure_ascii=False) for record in _records(name, "".join(lines()))]
-        format, objects = "JSON", lambda: _numbered(map(_without_surrogates, records))
-    head = _chunk(list(islice(objects(), SAMPLE_ROWS)))
-    sample = {key: column_texts(column) for key, column in head.columns.items()}
-    text, label = request.choose_columns(name, sample)
-    return Table(name, format, list(sample), text, label, lambda: map(_chunk, batched(objects())))
+        format, objects = "JSON", lambda: _numbered(map(without_surrogates, records))
+
+    def chunks(most: int | None = None) -> Iterator[Chunk]:
+        return map(_chunk, batched(objects(), lambda item: len(item[1]), most))
+
+    return Table(name, format, sample_of(chunks(SAMPLE_ROWS)), chunks)
 
 
 def _numbered(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
     return ((number, line) for number, padded in enumerate(lines, 1) if (line := padded.strip().removesuffix(",")))
 
 
-def _without_surrogates(text: str) -> str:
-    """Crawlers cut emoji in half, and no Unicode file can hold the half."""
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+def _load(text: str) -> Any:
+    """Raises RecursionError well before Python's own limit, which later steps would meet."""
+    document = _decode(text)
+    if isinstance(document, dict | list) and text.count("[") + text.count("{") > MAX_JSON_DEPTH:
+        level = [document]
+        for _ in range(MAX_JSON_DEPTH):
+            members = chain.from_iterable(item.values() if isinstance(item, dict) else item for item in level)
+            level = [member for member in members if isinstance(member, dict | list)]
+        if level:
+            raise RecursionError
+    return document
 
 
-def _parse_object(line: str) -> dict[str, Any] | None:
+def _parse(line: str) -> dict[str, Any] | str:
+    """An object, or the reason why the line is none."""
     try:
-        record = _decode(line)
-    except (ValueError, RecursionError):
-        return None
+        record = _load(line)
+    except RecursionError:
+        return _TOO_DEEP
+    except ValueError:
+        record = None
     if _SURROGATE_ESCAPE.search(line):
-        record = _decode(_without_surrogates(json.dumps(record, ensure_ascii=False)))
-    return record if isinstance(record, dict) else None
+        record = _decode(without_surrogates(json.dumps(record, ensure_ascii=False)))
+    return record if isinstance(record, dict) else "not a JSON object"
 
 
 def _chunk(batch: list[tuple[int, str]]) -> Chunk:
     lines = [line for _, line in batch]
-    parsed = list(map(_parse_object, lines))
-    records = [record or {} for record in parsed]
+    parsed = list(map(_parse, lines))
+    records = [record if isinstance(record, dict) else {} for record in parsed]
     keys = dict.fromkeys(chain.from_iterable(records))
-    faults = {position: "not a JSON object" for position, record in enumerate(parsed) if record is None}
+    faults = {position: reason for position, reason in enumerate(parsed) if isinstance(reason, str)}
     unread = free_name(UNREAD_COLUMN, keys)
     for position in faults:
         keys[unread] = None
@@ -70,30 +82,37 @@ def _chunk(batch: list[tuple[int, str]]) -> Chunk:
 
 def _records(name: str, content: str) -> list[Any]:
     try:
-        document = json.loads((content.strip() and content) or "[]")
-    except (ValueError, RecursionError) as error:
-        raise UserError(f"{name} is not valid JSON ({error}). Mend it there, or export it again.") from error
+        document = _load(content.strip() or "[]")
+    except RecursionError:
+        raise too_large(name, "levels of nested JSON", MAX_JSON_DEPTH, "Export the reviews as a flat list.") from None
+    except ValueError as error:
+        raise ReadError(f"{name} is not valid JSON ({error}). Mend it there, or export it again.", "damaged") from error
     if isinstance(document, dict):
-        document = _unwrap(name, document)
+        document = _unwrap(document)
     if not isinstance(document, list):
-        raise _no_records(name)
+        problem = f'{name} is not one list of reviews. Save it as [{{"text": "...", "label": "..."}}, ...].'
+        raise ReadError(problem, "not_a_table")
     return [{"text": item} if isinstance(item, str) else item for item in document]
 
 
-def _unwrap(name: str, document: dict[str, Any]) -> list[Any]:
+def _unwrap(document: dict[str, Any]) -> list[Any] | None:
     """The records of `{"data": [...]}`, of pandas' object of columns, or of a single review."""
     values = list(document.values())
-    lists = [value for value in values if isinstance(value, list) and value and isinstance(value[0], dict)]
-    if len(lists) == 1:
-        return lists[0]
+    lists = {
+        key: value
+        for key, value in document.items()
+        if isinstance(value, list) and value[:1] and isinstance(value[0], dict)
+    }
+    wrapped = [value for key, value in lists.items() if _WRAPPER.fullmatch(key)]
+    if not wrapped and any(isinstance(value, str) and text_rank(key) == 0 for key, value in document.items()):
+        return [document]  # any list in it holds its replies or its pictures
+    if lists:
+        return (wrapped or [*lists.values()])[0] if len(wrapped or lists) == 1 else None
+    inner = [value for key, value in document.items() if isinstance(value, dict) and _WRAPPER.fullmatch(key)]
+    if len(inner) == 1 and not any(key.isdigit() for key in inner[0]):
+        return _unwrap(inner[0])
     if values and all(isinstance(value, dict) and value.keys() == values[0].keys() for value in values):
         return [{key: column[row] for key, column in document.items()} for row in values[0]]
-    if not lists and all(isinstance(value, list) and len(value) == len(values[0]) for value in values):
+    if all(isinstance(value, list) and len(value) == len(values[0]) for value in values):
         return [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
-    if not lists and any(isinstance(value, str) for value in values):
-        return [document]
-    raise _no_records(name)
-
-
-def _no_records(name: str) -> UserError:
-    return UserError(f'{name} is not one list of reviews. Save it as [{{"text": "...", "label": "..."}}, ...].')
+    return [document]

@@ -4,7 +4,7 @@ import csv
 from collections import deque
 from collections.abc import Iterator, Sequence
 
-from hf_sentiment.data.labels import is_usual_label
+from hf_sentiment.data.content import judge
 from hf_sentiment.data.limits import MAX_TEXT_CHARACTERS
 from hf_sentiment.data.readers.grid import Row
 
@@ -30,7 +30,7 @@ def split_rows(lines: Iterator[str], separator: str, *, padded: bool = False) ->
     while True:
         try:
             for cells in csv.reader(feed(), delimiter=separator, strict=True, skipinitialspace=padded):
-                if len(taken) > 1 and separator == "\t" and _are_rows(taken, len(cells)):
+                if len(taken) > 1 and _are_rows(taken, separator, len(cells)):
                     raise csv.Error
                 yield number, cells
                 number += len(taken)
@@ -49,7 +49,12 @@ def _split_as_typed(line: str, separator: str) -> list[str]:
     return [cell[1:-1] if cell.count('"') == 2 and cell[0] == cell[-1] == '"' else cell for cell in cells]
 
 
-def _are_rows(lines: Sequence[str], width: int) -> bool:
-    """Whether two stray quotes have enclosed whole rows. Only tabs can tell: reviews do hold lines like `1,clean`."""
-    rows = [line.split("\t") for line in lines]
-    return all(len(row) == width > 1 and any(map(is_usual_label, row)) for row in rows)
+def _are_rows(lines: Sequence[str], separator: str, width: int) -> bool:
+    """Whether two stray quotes have enclosed whole rows: each line is full, with a label or a number in one place."""
+    if width < 2 or any(line.count(separator) != width - 1 or '""' in line for line in lines):
+        return False
+    columns = list(zip(*(line.rstrip("\r\n").split(separator) for line in lines), strict=True))
+    counting = tuple(map(str, range(1, len(lines) + 1)))
+    if separator != "\t" and width == 2 and columns[0][-1] != "1" and columns[0][1:] in (counting[1:], counting[:-1]):
+        return False  # a review that lists its points as `1,clean` and `2,cheap`
+    return any(all(cell.strip() and judge(cell)[0] != "words" for cell in column) for column in columns)
