@@ -21,8 +21,8 @@ def cell_text(value: Any) -> str:
             return value
         case None:
             return ""
-        case float() if value != value:
-            return ""
+        case float():
+            return "" if math.isnan(value) else str(value)
         case bool() | list() | dict():
             return json.dumps(value, ensure_ascii=False, default=cell_text)
         case bytes():

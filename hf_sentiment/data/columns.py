@@ -68,7 +68,7 @@ def text_candidates(table: Table, label: str | None = None) -> dict[str, int]:
 
 
 def _label_candidates(table: Table, text: str) -> dict[str, int]:
-    ranks, unconvincing = {}, []
+    ranks, unconvincing = {}, {}
     for name in table.columns:
         if name == text or (rank := label_rank(name)) is None:
             continue
@@ -86,13 +86,11 @@ def _label_candidates(table: Table, text: str) -> dict[str, int]:
         elif content.is_classes and (is_flag or not table.has_header):
             ranks[name] = UNNAMED + 2
         elif content.is_classes or rank < UNNAMED:
-            unconvincing.append(name)  # under a name that says nothing, cities or nights stayed are no labels
+            unconvincing[name] = content.kind  # under a name that says nothing, cities or nights stayed are no labels
     if not ranks:
-        raise NoLabelsError(table.name, unconvincing)
-    if table.has_header and min(ranks.values()) == UNNAMED:  # no name has chosen, so other classes stay in question
-        ranks |= {
-            name: UNNAMED for name in table.columns if name in (*ranks, *unconvincing) and not is_usual_name(name)
-        }
+        raise NoLabelsError(table.name, list(unconvincing))
+    if min(ranks.values()) == UNNAMED:  # no name has chosen, so other recurring words stay in question
+        ranks |= {name: UNNAMED for name, kind in unconvincing.items() if kind == "words" and not is_usual_name(name)}
     return ranks
 
 

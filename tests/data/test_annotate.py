@@ -38,6 +38,15 @@ def annotated(tmp_path):
     return annotated
 
 
+@pytest.fixture
+def limit_chunks(monkeypatch):
+    def limit_chunks(name, value):
+        for module in ("table", "readers.grid"):
+            monkeypatch.setattr(f"hf_sentiment.data.{module}.{name}", value)
+
+    return limit_chunks
+
+
 def csv_rows(path):
     with path.open(encoding="utf-8-sig", newline="") as file:
         return list(csv.reader(file))
@@ -48,8 +57,8 @@ def sheet_rows(path):
         return workbook.get_sheet_by_index(0, load_merged_cells=False).to_python()
 
 
-def test_every_row_and_column_comes_back_in_order(save, tmp_path, monkeypatch):
-    monkeypatch.setattr("hf_sentiment.data.table.CHUNK_ROWS", 2)
+def test_every_row_and_column_comes_back_in_order(save, tmp_path, limit_chunks):
+    limit_chunks("CHUNK_ROWS", 2)
     long, output, progress = "x" * (MAX_TEXT_CHARACTERS + 1), tmp_path / "out.csv", []
     source = save("in.csv", f"id,评论,delta\n007,很好,-5\n{ORDER_ID}, a ,\n3,,1.50\n4,{long},\n\n6,ok\n")
     result = annotate_file(source, output, sizes, COLUMNS, on_progress=lambda *step: progress.append(step))
@@ -92,8 +101,8 @@ def test_json_lines_keep_their_own_spelling(save, annotated):
     ]
 
 
-def test_late_keys_and_types_reach_parquet(save, annotated, monkeypatch):
-    monkeypatch.setattr("hf_sentiment.data.table.CHUNK_ROWS", 1)
+def test_late_keys_and_types_reach_parquet(save, annotated, limit_chunks):
+    limit_chunks("CHUNK_ROWS", 1)
     records = [
         {"text": "a", "id": 1, "n": 1, "mix": 1},
         {"text": "b", "id": ORDER_ID, "n": 0.5, "mix": "x", "new": True},
@@ -215,23 +224,23 @@ def test_of_two_runs_to_one_output_neither_is_lost(save, tmp_path):
     assert ((tmp_path / "out.csv").read_text(), csv_rows(spare)[1]) == ("the other run", ["Fine", "4"])
 
 
-def test_the_check_sees_the_whole_file_before_any_work(save, tmp_path, monkeypatch):
+def test_the_check_sees_the_whole_file_before_any_work(save, tmp_path, limit_chunks):
     def check(texts):
         thirds = Counter(int(text.split()[1]) // 3_000 for text in texts)
         assert len(texts) <= 2_000
         assert min(thirds[third] for third in range(3)) > 0.3 * len(texts) > 200
         raise UserError("Not for this model.")
 
-    monkeypatch.setattr("hf_sentiment.data.table.CHUNK_ROWS", 700)
+    limit_chunks("CHUNK_ROWS", 700)
     source = save("in.txt", "".join(f"Review {number} is here\n\n" for number in range(9_000)))
     with pytest.raises(UserError, match="Not for this model"):
         annotate_file(source, tmp_path / "out.csv", never, COLUMNS, check=check)
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".jsonl", ".parquet"])
-def test_chunks_are_bounded_by_characters_too(suffix, tmp_path, monkeypatch):
+def test_chunks_are_bounded_by_characters_too(suffix, tmp_path, limit_chunks):
     write_table(pa.table({"text": ["long text " * 10] * 2_000}), tmp_path / f"in{suffix}")
-    monkeypatch.setattr("hf_sentiment.data.table.CHUNK_CHARACTERS", 50_000)
+    limit_chunks("CHUNK_CHARACTERS", 50_000)
     chunks = []
     annotate_file(
         tmp_path / f"in{suffix}", tmp_path / "out.csv", lambda texts: chunks.append(len(texts)) or sizes(texts), COLUMNS

@@ -117,6 +117,11 @@ def test_two_stray_quotes_do_not_swallow_the_rows_between(pattern, labels, save,
     assert read(save("a.csv", "\n".join(pattern.format(*pair) for pair in [("text", "label"), *pairs]))) == pairs
 
 
+def test_reviews_that_all_hold_unquoted_commas_are_whole(save, read):
+    pairs = [(text + ", really" * count, stars) for count, (text, stars) in enumerate(zip(EN, STARS, strict=True), 1)]
+    assert read(save("a.csv", "review,stars\n" + "\n".join(map(",".join, pairs)))) == pairs
+
+
 def test_a_header_repeated_with_its_bom_is_not_a_review(save):
     assert texts(save("a.csv", ('\ufeff"id","text"\n' + rows("{n},{en}")) * 2)) == EN * 2
 

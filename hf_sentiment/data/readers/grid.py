@@ -1,7 +1,7 @@
 """Rows of cells, from delimited text or a sheet, as a table: each row is fitted under the header."""
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from itertools import chain, count, islice
 from operator import length_hint
 from typing import Any
@@ -9,10 +9,11 @@ from typing import Any
 from hf_sentiment.data.cells import column_texts, distinct_names, free_name
 from hf_sentiment.data.content import Content, judge
 from hf_sentiment.data.limits import MAX_COLUMNS
+from hf_sentiment.data.names import text_rank
 from hf_sentiment.data.options import ReadOptions
 from hf_sentiment.data.readers.header import contents_of, filled, find_header, is_data
 from hf_sentiment.data.refusals import too_large
-from hf_sentiment.data.table import SAMPLE_ROWS, UNREAD_COLUMN, Chunk, Table, batched
+from hf_sentiment.data.table import CHUNK_CHARACTERS, CHUNK_ROWS, SAMPLE_ROWS, UNREAD_COLUMN, Chunk, Table, batched
 
 Row = tuple[int, list[Any]]  # line number, cells
 
@@ -21,7 +22,7 @@ def grid_table(
     name: str, format: str, rows: Callable[[], Iterator[Row]], options: ReadOptions, separator: str = ""
 ) -> tuple[Table, int | None]:
     """The table, and the line of its header. `separator` rejoins a review that held it without quotes."""
-    first = next(_batches(islice(rows(), SAMPLE_ROWS), 0), [])
+    first = next(batched(rows(), lambda row: sum(map(length_hint, row[1]), len(row[1])), SAMPLE_ROWS), [])
     head = [column_texts(cells) for _, cells in first]
     if any(len(row) > MAX_COLUMNS for row in head):
         raise too_large(name, "columns", MAX_COLUMNS, "Keep only the columns that you need.")
@@ -35,8 +36,7 @@ def grid_table(
         names = ["text"] if width == 1 else distinct_names([""] * width)
     else:
         names = distinct_names(header_cells)
-    whole = [row[: len(names)] for row in body if len(row) >= len(names) and not filled(row[len(names) :])]
-    padded = [[*row, *[""] * len(names)][: len(names)] for row in (whole if 4 * len(whole) > len(body) else body)]
+    padded = _aligned(body, names, separator)
     contents = contents_of([[""] * len(names), *padded])
     above = [at for at in range(header or 0) if is_data(head[at], contents)]
     if len(names) == 1 and start > 1 and not filled(head[start - 2]):
@@ -47,7 +47,8 @@ def grid_table(
         data = chain(((first[at][0], list(first[at][1])) for at in above), islice(rows(), start, None))
         top = first[0][0] if first else 1
         numbers = chain((top + at for at in above), count(top + start))
-        return (fitter.chunk(batch, list(islice(numbers, len(batch)))) for batch in _batches(data, len(names)))
+        while chunk := fitter.next_chunk(data):
+            yield replace(chunk, rows=list(islice(numbers, len(chunk))))
 
     sample = {name: [row[at] for row in padded] for at, name in enumerate(names)}
     titles = sum(filled(row) > 0 for row in head[: header or 0]) - len(above)
@@ -55,8 +56,19 @@ def grid_table(
     return table, None if header is None else first[header][0]
 
 
-def _batches(rows: Iterable[Row], width: int) -> Iterator[list[Row]]:
-    return batched(rows, lambda row: sum(map(length_hint, row[1]), width or len(row[1])))
+def _aligned(body: list[list[str]], names: list[str], separator: str) -> list[list[str]]:
+    """The rows from which to judge the columns, each as wide as `names`."""
+    width, named = len(names), [at for at, name in enumerate(names) if text_rank(name) == 0]
+    fitting = [row for row in body if not filled(row[width:])]
+    if 2 * len(fitting) < len(body) and len(named) == 1 and len(set(map(len, body))) > 1:
+        fitting = [_rejoined(row, named[0], width, separator) for row in body]  # no review was quoted
+    whole = [row for row in fitting if len(row) >= width]
+    return [[*row, *[""] * width][:width] for row in (whole if 2 * len(whole) > len(fitting) else fitting or body)]
+
+
+def _rejoined(cells: list[str], review: int, width: int, separator: str) -> list[str]:
+    end = review + max(len(cells) - width, 0) + 1
+    return [*cells[:review], separator.join(cells[review:end]), *cells[end:]]
 
 
 @dataclass(frozen=True)
@@ -68,24 +80,31 @@ class _Fitter:
     header: list[str] | None
     separator: str
 
-    def chunk(self, rows: list[Row], numbers: list[int]) -> Chunk:
-        lines, grid = zip(*rows, strict=True)
-        width, header = len(self.names), self.header
+    def next_chunk(self, rows: Iterator[Row]) -> Chunk:
+        width, header, size = len(self.names), self.header, 0
+        lines: list[int] = []
+        flat: list[Any] = []  # a list kept for each row would keep the garbage collector busy
         faults, surplus = {}, {}
-        for at, cells in [(at, cells) for at, cells in enumerate(grid) if len(cells) != width or cells == header]:
+        for line, cells in islice(rows, CHUNK_ROWS):
+            size += sum(map(length_hint, cells), width)
             if cells == header:
-                faults[at] = "repeated header"
+                faults[len(lines)] = "repeated header"
             elif len(cells) < width:
                 if not all(map(Content.admits, self.contents, cells)):
-                    faults[at] = "fewer fields than the header"
+                    faults[len(lines)] = "fewer fields than the header"
                 cells.extend([""] * (width - len(cells)))
-            else:
+            elif len(cells) > width:
                 if filled(cells[width:]) and not self._rejoin(cells):
-                    faults[at], surplus[at] = "more fields than the header", self.separator.join(cells[width:])
+                    faults[len(lines)] = "more fields than the header"
+                    surplus[len(lines)] = self.separator.join(cells[width:])
                 del cells[width:]
-        chunk = Chunk(dict(zip(self.names, zip(*grid, strict=True), strict=True)), lines, faults, numbers)
+            flat += cells
+            lines.append(line)
+            if size >= CHUNK_CHARACTERS:
+                break
+        chunk = Chunk({name: flat[at::width] for at, name in enumerate(self.names)}, lines, faults)
         if surplus:
-            chunk.columns[free_name(UNREAD_COLUMN, self.names)] = [surplus.get(at) for at in range(len(grid))]
+            chunk.columns[free_name(UNREAD_COLUMN, self.names)] = [surplus.get(at) for at in range(len(lines))]
         return chunk
 
     def _rejoin(self, cells: list[str]) -> bool:
@@ -94,10 +113,9 @@ class _Fitter:
         prose = [at for at in free if self.contents[at].is_prose] or free
         if len(prose) != 1 or prose[0] != free[-1]:
             return False
-        review = slice(prose[0], prose[0] + len(cells) - len(self.names) + 1)
-        mended = [*cells[: review.start], self.separator.join(cells[review]), *cells[review.stop :]]
+        mended = _rejoined(cells, prose[0], len(self.names), self.separator)
         # A bare number at either end could be half of a rating such as 1,5.
-        ends = cells[review.start], cells[review.stop - 1]
+        ends = cells[prose[0]], cells[prose[0] - len(self.names)]
         if any(end[:1].isdigit() and judge(end)[0] != "words" for end in ends):
             return False
         if fits := all(map(Content.admits, self.contents, mended)):
