@@ -5,18 +5,19 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from hf_sentiment.analysis import report
-    from hf_sentiment.classifier import Classifier, Prediction, load
+    from hf_sentiment.classifier import Classifier, load
     from hf_sentiment.comparison.runner import compare
     from hf_sentiment.data.inspection import inspect
     from hf_sentiment.errors import UserError
     from hf_sentiment.reporting.document import ReviewReport
+    from hf_sentiment.saved.task import Prediction
     from hf_sentiment.training.run import train
 
 __all__ = ["Classifier", "Prediction", "ReviewReport", "UserError", "compare", "inspect", "load", "report", "train"]
 
 _MODULES = {
     "Classifier": "classifier",
-    "Prediction": "classifier",
+    "Prediction": "saved.task",
     "ReviewReport": "reporting.document",
     "UserError": "errors",
     "compare": "comparison.runner",

@@ -1,39 +1,47 @@
 """A loaded model, and everything that can be done with one."""
 
+import threading
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, overload
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
 from hf_sentiment._utils.fields import distribute
-from hf_sentiment.data.limits import MAX_TEXT_CHARACTERS
 from hf_sentiment.data.options import ReadOptions
-from hf_sentiment.errors import UserError
-from hf_sentiment.inference.backend import Backend, softmax
+from hf_sentiment.inference.backend import Backend
 from hf_sentiment.inference.explaining import Explanation, explain
-from hf_sentiment.inference.loading import open_model
-from hf_sentiment.saved.layout import RECORD, read_json
+from hf_sentiment.inference.opening import open_model
+from hf_sentiment.inference.readability import Readability
+from hf_sentiment.inference.scoring import OnProgress, checked_texts, score, score_all
+from hf_sentiment.saved.locating import BUILTIN
+from hf_sentiment.saved.record import TrainingRecord
+from hf_sentiment.saved.saved_model import read_record, read_seen_texts
+from hf_sentiment.saved.task import Prediction
 
 if TYPE_CHECKING:
-    from hf_sentiment.data.annotate import Annotated
     from hf_sentiment.evaluation.report import Report
+    from hf_sentiment.inference.labelling import Labelled
+
+_switching_backend = threading.Lock()
 
 
-class Prediction(NamedTuple):
-    label: str
-    score: float
-    scores: dict[str, float]
+def load(model: str | Path = BUILTIN, revision: str | None = None, device: str | None = None) -> "Classifier":
+    """Open the built-in model, a folder or a Hub id: one of our models, its ONNX export, or any text classifier.
 
-
-def load(model: str | Path, revision: str | None = None, device: str | None = None) -> "Classifier":
-    """Open a folder or a Hub id: one of our models, its ONNX export, or any other text classifier."""
+    >>> hf_sentiment.load().predict("Not bad at all.").label
+    'positive'
+    """
     return Classifier(*open_model(model, revision, device))
 
 
 class Classifier:
-    """Made by `train` and `load`. Several threads may use one at once."""
+    """Made by `train` and `load`. Several threads may use one at once, and it pickles with its weights.
+
+    >>> classifier = hf_sentiment.load("my-model")
+    >>> classifier.predict(["房间很干净", "Never again."])
+    """
 
     def __init__(self, backend: Backend, folder: Path) -> None:
         self.backend, self.folder, self.labels = backend, folder, backend.labels
@@ -41,56 +49,98 @@ class Classifier:
     def __repr__(self) -> str:
         return f"Classifier({str(self.folder)!r}, labels={self.labels})"
 
+    def __reduce__(self) -> tuple[type, tuple[Backend, Path]]:
+        return Classifier, (self.backend, self.folder)
+
     @property
     def model(self) -> Any:
-        """The `PreTrainedModel`."""
-        return self._from_torch("model")
-
-    @property
-    def tokenizer(self) -> Any:
-        """The transformers tokenizer."""
-        return self._from_torch("pretrained_tokenizer")
+        """The `PreTrainedModel`. From now on it gives the predictions, so that changes to it count."""
+        with _switching_backend:
+            self.backend = self.backend.in_torch()
+        return self.backend.model
 
     @cached_property
-    def record(self) -> dict[str, Any] | None:
-        """The settings, history and reports of the run that trained the model, if `train` did."""
-        return read_json(self.folder / RECORD) if (self.folder / RECORD).exists() else None
+    def tokenizer(self) -> Any:
+        """The transformers tokenizer."""
+        return self.backend.in_torch().pretrained_tokenizer
 
-    def probabilities(self, texts: Iterable[str]) -> np.ndarray:
-        """[texts, labels], with the columns in the order of `labels`."""
-        return softmax(self.backend.text_logits(_checked([texts] if isinstance(texts, str) else texts)))
+    @cached_property
+    def record(self) -> TrainingRecord | None:
+        """The settings, history and reports of the run that trained the model, if `train` did."""
+        return read_record(self.folder)
+
+    @cached_property
+    def _readability(self) -> Readability:
+        return Readability(self.backend)
+
+    @property
+    def scripts(self) -> list[str]:
+        """The scripts that the model learned, such as Han and Latin. Empty where that is not known."""
+        return self._readability.scripts
+
+    def probabilities(self, texts: Iterable[str], on_progress: OnProgress | None = None) -> np.ndarray:
+        """[texts, labels], with the columns in the order of `labels`.
+
+        >>> classifier.probabilities(frame["review"])[:, classifier.labels.index("negative")]
+        """
+        return score_all(self.backend, checked_texts([texts] if isinstance(texts, str) else texts), on_progress)
 
     @overload
     def predict(self, texts: str) -> Prediction: ...  # type: ignore[overload-overlap]
     @overload
     def predict(self, texts: Iterable[str]) -> list[Prediction]: ...
     def predict(self, texts: str | Iterable[str]) -> Prediction | list[Prediction]:
+        """A prediction for a string, and a list of them for a list. Any string gets one: see `can_read`.
+
+        >>> label, score, scores = classifier.predict("房间很干净")
+        """
+        predictions: list[Prediction] = []
+        for probabilities in score(self.backend, checked_texts([texts] if isinstance(texts, str) else texts)):
+            predictions += self.backend.task.predictions(probabilities)
+        return predictions[0] if isinstance(texts, str) else predictions
+
+    @overload
+    def can_read(self, texts: str) -> bool: ...  # type: ignore[overload-overlap]
+    @overload
+    def can_read(self, texts: Iterable[str]) -> np.ndarray: ...
+    def can_read(self, texts: str | Iterable[str]) -> bool | np.ndarray:
+        """Whether a text is in a script that the model learned, and has a word that it knows.
+
+        >>> hf_sentiment.load().can_read(["Lovely.", "Прекрасно."])
+        array([ True, False])
+        """
         if isinstance(texts, str):
-            return self.predict([texts])[0]
-        probabilities, labels = self.probabilities(texts), self.labels
-        rows = zip(*probabilities.T.tolist(), strict=True)  # a list for each row would set off the garbage collector
-        return [
-            Prediction(labels[best], row[best], dict(zip(labels, row, strict=True)))
-            for best, row in zip(probabilities.argmax(1).tolist(), rows, strict=True)
-        ]
+            return bool(self.can_read([texts])[0])
+        return self._readability(checked_texts(texts))
 
     def explain(self, text: str) -> Explanation:
-        """The prediction, with a signed weight for each word of the text."""
-        return explain(self.backend, _checked([text])[0])
+        """The prediction, with a signed weight for each part of the text.
+
+        >>> classifier.explain("Clean but noisy.").strongest(2)
+        """
+        return explain(self.backend, checked_texts([text])[0])
 
     def predict_file(
         self,
         source: str | Path,
         output: str | Path | None = None,
         *,
+        min_score: float = 0.0,
         explain: bool = False,
         overwrite: bool = False,
         **reading: Any,
-    ) -> "Annotated":
-        """Copy a file's rows to `output`, or to stdout, with `predicted_label` and `predicted_score` added."""
-        from hf_sentiment.inference.files import predict_file
+    ) -> "Labelled":
+        """Copy a file's rows to `output`, or to stdout, with `predicted_label` and `predicted_score` added.
 
-        return predict_file(self, source, output, distribute(reading, ReadOptions)[0], explain, overwrite)
+        They stay blank where the model cannot read the text, or its score is under `min_score`.
+
+        >>> classifier.predict_file("new.xlsx", "labelled.xlsx", min_score=0.8)
+        """
+        from hf_sentiment.inference.labelling import label_file
+
+        (options,) = distribute(reading, ReadOptions)
+        choices: dict[str, Any] = {"min_score": min_score, "explain": explain, "overwrite": overwrite}
+        return label_file(self.backend, self._readability, source, output, options, **choices)
 
     def evaluate(
         self,
@@ -102,40 +152,27 @@ class Classifier:
         overwrite: bool = False,
         **reading: Any,
     ) -> "Report":
-        """Score labelled data: all of it, or the test split if it has splits. `by` is a column's name or "length"."""
-        from hf_sentiment.evaluation.evaluating import evaluate
+        """Score labelled data: all of it, or the test split if it has splits. `by` is a column's name or "length".
 
-        return evaluate(self, data, distribute(reading, ReadOptions)[0], split, by, mistakes, overwrite)
+        >>> classifier.evaluate("held-out.csv", by="shop").accuracy
+        """
+        from hf_sentiment.inference.evaluating import evaluate
+
+        (options,) = distribute(reading, ReadOptions)
+        choices: dict[str, Any] = {"split": split, "by": by, "mistakes": mistakes, "overwrite": overwrite}
+        return evaluate(self.backend, self._readability, read_seen_texts(self.folder), data, options, **choices)
 
     def export(self, output: str | Path, *, overwrite: bool = False) -> Path:
-        """Write the model as ONNX, checked against PyTorch."""
+        """Write the model as ONNX, checked against PyTorch.
+
+        >>> hf_sentiment.load(classifier.export("my-onnx"))
+        """
         from hf_sentiment.inference.exporting import export
 
-        return export(self, Path(output), overwrite)
+        return export(self.backend.in_torch(), self.folder, Path(output), overwrite)
 
     def push_to_hub(self, repo_id: str, **options: Any) -> Any:
         """Publish the model and its card, privately unless `public=True`. The keywords are those of `push`."""
         from hf_sentiment.hub.push import push
 
-        return push(self, repo_id, **options)
-
-    def _from_torch(self, name: str) -> Any:
-        if not hasattr(self.backend, name):
-            raise UserError(f"{self.folder} is an ONNX export. Use the folder that `train` wrote for this.")
-        return getattr(self.backend, name)
-
-
-def _checked(texts: Iterable[str]) -> list[str]:
-    checked = list(texts)
-    for index, text in enumerate(checked):
-        if not isinstance(text, str):
-            raise UserError(f"Text {index + 1} is {text!r:.40}, not a string. Drop or fill the missing values.")
-        if len(text) > MAX_TEXT_CHARACTERS:
-            raise UserError(
-                f"Text {index + 1} has {len(text):,} characters, over the limit of {MAX_TEXT_CHARACTERS:,}."
-            )
-        try:
-            text.encode()
-        except UnicodeEncodeError:  # half an emoji, which the tokenizer would refuse
-            checked[index] = text.encode(errors="replace").decode()
-    return checked
+        return push(self.folder, repo_id, **options)

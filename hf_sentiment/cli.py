@@ -14,7 +14,6 @@ import typer
 
 import hf_sentiment
 from hf_sentiment._utils.fields import flag
-from hf_sentiment._utils.terminal import one_line
 from hf_sentiment.data.options import ReadOptions
 from hf_sentiment.errors import UserError
 from hf_sentiment.training.settings import Destination, Settings, Sizes
@@ -27,7 +26,7 @@ app = typer.Typer(
 )
 
 Data = Annotated[str, typer.Argument(help="A file, a folder or a Hub dataset id.")]
-Model = Annotated[str, typer.Argument(help="A model's folder or Hub id.")]
+Model = Annotated[str, typer.Argument(help="A model's folder or Hub id, or builtin.")]
 Revision = Annotated[str | None, typer.Option(help="Branch, tag or commit of a Hub model.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the output if it exists.")]
@@ -83,15 +82,11 @@ def inspect(data: Data, as_json: AsJson = False, **options: Any) -> None:
 @command(Destination, Settings, Sizes, ReadOptions)
 def train(data: Data, **options: Any) -> None:
     """Train a classifier, save it, and report on the test split."""
-    from hf_sentiment.hub.card import headline_reports
+    from hf_sentiment.evaluation.summary import summarise
 
     record = hf_sentiment.train(data, **options).record
     if record and _is_first_process():
-        report, baseline = headline_reports(record)
-        print(report)
-        print(
-            f"\nA linear n-gram baseline: {baseline.measure} {baseline.accuracy:.1%}, macro-F1 {baseline.macro_f1:.1%}."
-        )
+        print(summarise(record))
 
 
 @command(ReadOptions)
@@ -119,6 +114,7 @@ def predict(
     texts: Annotated[list[str] | None, typer.Argument(help="Reviews to label.", metavar="[TEXT]...")] = None,
     source: Annotated[str | None, typer.Option("--input", help="A file of reviews, or - for stdin.")] = None,
     output: Annotated[Path | None, typer.Option(help="A .csv, .tsv, .jsonl, .parquet or .xlsx file to write.")] = None,
+    min_score: Annotated[float, typer.Option(help="Leave the label blank where its score is lower.")] = 0.0,
     explain: Annotated[bool, typer.Option("--explain", help="Add the words that weighed most.")] = False,
     overwrite: Overwrite = False,
     revision: Revision = None,
@@ -132,24 +128,13 @@ def predict(
         raise UserError("Give reviews on the command line, or a file with --input; for JSON, with --output x.jsonl.")
     classifier = hf_sentiment.load(model, revision)
     if not texts:
-        classifier.predict_file(source or "-", output, explain=explain, overwrite=overwrite, **options)
+        classifier.predict_file(
+            source or "-", output, min_score=min_score, explain=explain, overwrite=overwrite, **options
+        )
         return
-    for text, prediction in zip(texts, classifier.predict(texts), strict=True):
-        explanation = classifier.explain(text) if explain else None
-        if as_json:
-            print(
-                json.dumps(
-                    explanation.to_dict() if explanation else {"text": text, **prediction._asdict()}, ensure_ascii=False
-                )
-            )
-        else:
-            cells = [
-                prediction.label,
-                f"{prediction.score:.4f}",
-                text,
-                *([explanation.summary()] if explanation else []),
-            ]
-            print(*map(one_line, cells), sep="\t")
+    from hf_sentiment.inference.printing import print_predictions
+
+    print_predictions(classifier.backend, texts, classifier.can_read(texts), min_score, explain, as_json)
 
 
 @command(ReadOptions, without=("label_column", "labels"))
@@ -242,7 +227,7 @@ def main() -> None:
     logger.setLevel(logging.INFO if _is_first_process() else logging.ERROR)
     logger.propagate = False
     try:
-        app(prog_name="hf-sentiment")
+        app(prog_name="hf-sentiment", windows_expand_args=False)  # or ~, $ and * in a review would be expanded
     except (UserError, OSError) as error:
         logger.error("Error: %s", error)
         sys.exit(1)

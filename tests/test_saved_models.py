@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 import hf_sentiment
-from hf_sentiment.models.configuration_sentiment import FORMAT_VERSION
-from hf_sentiment.saved.layout import read_json
+from hf_sentiment.models import SentimentConfig
+from hf_sentiment.saved.layout import FORMAT_VERSION, read_json
 
 SAVED = Path(__file__).with_name("saved")
 
@@ -19,4 +19,5 @@ def test_a_saved_model_keeps_its_scores(folder):
 
 
 def test_every_format_has_saved_models():
+    assert SentimentConfig().format_version == FORMAT_VERSION
     assert {folder.name for folder in SAVED.iterdir()} == {f"format-{n + 1}" for n in range(FORMAT_VERSION)}

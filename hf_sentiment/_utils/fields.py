@@ -1,10 +1,31 @@
 """Dataclass fields that carry their own help, so that the CLI, the API and the docs share one definition."""
 
+import inspect
+from collections.abc import Callable
 from dataclasses import field, fields
 from difflib import get_close_matches
-from typing import Any, Literal, get_args, get_origin
+from typing import Any, Literal, ParamSpec, Protocol, TypeVar, cast, get_args, get_origin
 
 from hf_sentiment.errors import UserError
+
+Options = ParamSpec("Options")
+Result = TypeVar("Result", covariant=True)
+
+
+class TakingOptions(Protocol[Options, Result]):
+    def __call__(self, data: Any, *args: Options.args, **kwargs: Options.kwargs) -> Result: ...
+
+
+def takes_options(group: Callable[Options, Any]) -> Callable[[Callable[..., Result]], TakingOptions[Options, Result]]:
+    """Show a dataclass's fields as a function's options after `data`: to editors, type checkers and `help`."""
+
+    def decorate(function: Callable[..., Result]) -> TakingOptions[Options, Result]:
+        signature = inspect.signature(function)
+        parameters = [signature.parameters["data"], *inspect.signature(group).parameters.values()]
+        function.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
+        return cast(TakingOptions[Options, Result], function)
+
+    return decorate
 
 
 def option(default: Any, description: str, **limits: float) -> Any:

@@ -8,7 +8,7 @@ from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.naive_bayes import MultinomialNB
 
 from hf_sentiment.evaluation.calibration import calibrate, calibrated_loss
-from hf_sentiment.inference.backend import softmax
+from hf_sentiment.saved.task import softmax
 from hf_sentiment.training.linear import LinearModel, fit_nbsvm, fit_svm
 
 Candidates = Callable[[Any, np.ndarray, int, bool], Iterator[LinearModel]]

@@ -16,16 +16,16 @@ from hf_sentiment.comparison.ranking import Comparison, Run
 from hf_sentiment.data.annotate import write_table
 from hf_sentiment.data.corpus import read_corpus
 from hf_sentiment.data.options import ReadOptions
-from hf_sentiment.data.splits import split_corpus
+from hf_sentiment.data.splits import label_ids, split_corpus
 from hf_sentiment.errors import UserError
 from hf_sentiment.evaluation import plots
-from hf_sentiment.evaluation.evaluating import label_ids
 from hf_sentiment.evaluation.report import Report
 from hf_sentiment.saved.layout import RECORD, read_json, write_json
 from hf_sentiment.training import recipe
-from hf_sentiment.training.material import digest
+from hf_sentiment.training.dataset import read_unlabelled
+from hf_sentiment.training.identity import first_change, identify
 from hf_sentiment.training.run import train
-from hf_sentiment.training.settings import Destination, Settings, Sizes, describe, first_change
+from hf_sentiment.training.settings import Destination, Settings, Sizes
 
 logger = logging.getLogger(__name__)
 
@@ -58,11 +58,14 @@ def compare(
     scored = "test" if settings.test and "test" in splits else "validation"
     imbalanced = recipe.is_imbalanced(np.bincount(rows["train"][1]))
     results = _Results.open(Path(output).expanduser(), to.overwrite)
-    results.check("data", {"the data": digest(*splits.values()), "the scored split": scored}, binds="*")
+    nothing = corpus.unlabelled[:0]
+    shared = identify(
+        Settings(split_ratios=settings.shares, split_seed=settings.seed_of_split), Sizes(), corpus, nothing
+    )
+    results.check("data", shared | {"the scored split": scored}, binds="*")
     for name, own in own_options.items():
-        results.check(
-            name, describe(*distribute(own, ReadOptions, Settings, Sizes, Destination)[1:3]), f"{name}-seed-*"
-        )
+        _, chosen, sizes, _ = distribute(own, ReadOptions, Settings, Sizes, Destination)
+        results.check(name, identify(chosen, sizes, corpus, read_unlabelled(chosen)), f"{name}-seed-*")
 
     def run_baseline(name: str) -> Run:
         started = time.perf_counter()
@@ -78,8 +81,8 @@ def compare(
 
     def run_model(name: str, seed: int) -> Run:
         folder = results.folder / f"{name}-seed-{seed}"
-        seeding = {"seed": seed, "split_seed": settings.seed_of_split}
-        saving = {"output": folder, "resume": not to.overwrite, "overwrite": True}
+        seeding: dict[str, Any] = {"seed": seed, "split_seed": settings.seed_of_split}
+        saving: dict[str, Any] = {"output": folder, "resume": not to.overwrite, "overwrite": True}
         classifier = train(data, **own_options[name] | seeding | saving)
         record = read_json(folder / RECORD)
         # Not word2vec, which the models share. The epochs' own times also count those before an interruption.
@@ -101,11 +104,11 @@ def compare(
 
 def _options_for(name: str, options: dict[str, Any]) -> dict[str, Any]:
     """Without the settings of the other family, so that one command can hold both."""
-    recipe.check_architecture(name, Settings())
-    if options.get("teacher") or options.get("from_model"):
+    recipe.check_architecture(name, Settings(), Sizes())
+    if options.get("teacher") or options.get("from_model") not in (None, "none"):
         raise UserError("compare trains every model from the labels alone. Use `train` for --teacher and --from.")
     own = {key: value for key, value in options.items() if key not in recipe.foreign_settings(name)} | {"model": name}
-    recipe.check_architecture(name, distribute(own, ReadOptions, Settings, Sizes, Destination)[1])
+    recipe.check_architecture(name, *distribute(own, ReadOptions, Settings, Sizes, Destination)[1:3])
     return own
 
 

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hf_sentiment.data.corpus import Corpus, count_labels
+from hf_sentiment.data.labels import match_labels
 from hf_sentiment.data.limits import MAX_CLASSES
 from hf_sentiment.data.readers.folders import SPLITS, UNSPLIT
 from hf_sentiment.data.table import CHUNK_ROWS
@@ -28,6 +29,12 @@ def text_keys(texts: pa.Array | pa.ChunkedArray) -> np.ndarray:
             plain = "".join(unicodedata.normalize("NFKD", text).casefold().split())
             digests += blake2b(plain.encode(), digest_size=8).digest()
     return np.frombuffer(digests, dtype="<u8")
+
+
+def label_ids(rows: pa.Table, labels: Sequence[str]) -> np.ndarray:
+    """Each row's label as its index in `labels`, matched by name."""
+    encoded = rows["label"].combine_chunks().dictionary_encode()
+    return np.array(match_labels(encoded.dictionary.to_pylist(), labels))[encoded.indices.to_numpy()]
 
 
 def split_corpus(corpus: Corpus, ratios: Sequence[float] = (7, 2, 1), seed: int = 0) -> dict[str, pa.Table]:

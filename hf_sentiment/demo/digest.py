@@ -15,7 +15,7 @@ from hf_sentiment.data.options import ReadOptions
 from hf_sentiment.data.skipped import Skipped
 from hf_sentiment.demo.limits import TRANSFORMER_LIMITS, WORD_VECTOR_LIMITS, FileLimits
 from hf_sentiment.errors import UserError
-from hf_sentiment.inference.files import PREDICTION_COLUMNS, prediction_columns
+from hf_sentiment.inference.verdicts import Verdicts
 
 _DRIVERS_SHOWN = 10
 _DOUBTFUL_SHOWN = 8
@@ -47,6 +47,7 @@ def digest_file(
     """Write the labelled copy of `source` to `output`, and sum it up."""
     limits = TRANSFORMER_LIMITS if classifier.backend.is_transformer else WORD_VECTOR_LIMITS
     reviews: list[Labelled] = []
+    verdicts = Verdicts(classifier.backend.task)
 
     def annotate(texts: list[str]) -> dict[str, Any]:
         if len(reviews) + len(texts) > limits.reviews:
@@ -54,11 +55,13 @@ def digest_file(
                 f"The demo labels up to {limits.reviews:,} reviews with this model. "
                 "Split the file, or use `hf-sentiment predict --input`."
             )
-        columns = prediction_columns(classifier.labels, classifier.probabilities(texts))
-        reviews.extend(map(Labelled, texts, columns["predicted_label"], columns["predicted_score"]))
+        columns = verdicts.columns(classifier.probabilities(texts), classifier.can_read(texts))
+        reviews.extend(
+            x for x in map(Labelled, texts, columns["predicted_label"], columns["predicted_score"]) if x.label
+        )
         return columns
 
-    annotated = annotate_file(source, output, annotate, pa.schema(PREDICTION_COLUMNS), options, on_progress=on_progress)
+    annotated = annotate_file(source, output, annotate, pa.schema(verdicts.types), options, on_progress=on_progress)
     distinct = list({review.text: review for review in reviews}.values())
     sample = _even_sample(distinct, limits.explained_reviews)
     return Digest(

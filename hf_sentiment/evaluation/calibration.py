@@ -9,6 +9,7 @@ from scipy.special import log_softmax
 from hf_sentiment.evaluation.scores import confusion_matrix, macro_f1
 
 _PULL_TOGETHER = 8.0  # keeps a small validation split from betting everything on one source
+_DRIFT = 0.2  # how far a weight is expected to move when a trained model meets new data
 _BIAS_STEPS = np.linspace(-4, 4, 81)
 
 
@@ -19,7 +20,7 @@ def cross_entropy(logits: np.ndarray, labels: np.ndarray) -> float:
 def fit_scales(sources: Sequence[np.ndarray], labels: np.ndarray) -> np.ndarray:
     """The weights that make `sum(weight * logits)` best calibrated. For one source, that is 1 / temperature."""
     # In units of each source's spread, so that equal weights mean an equal say.
-    spreads = np.array([(logits - logits.mean(1, keepdims=True)).std() + 1e-6 for logits in sources], dtype=float)
+    spreads = np.array([_spread(logits) for logits in sources])
     stacked = np.stack(sources, axis=2) / spreads
     rows, classes, _ = stacked.shape
     # Platt's soft targets: a split with no mistakes must not promise certainty.
@@ -31,6 +32,23 @@ def fit_scales(sources: Sequence[np.ndarray], labels: np.ndarray) -> np.ndarray:
         return (fit + _PULL_TOGETHER * log_weights.var()) / rows
 
     return np.exp(minimize(loss, np.zeros(len(sources)), bounds=[(-3, 4)] * len(sources)).x) / spreads
+
+
+def refine_scales(sources: Sequence[np.ndarray], labels: np.ndarray) -> np.ndarray:
+    """As `fit_scales`, where the first source is calibrated already. A few rows then leave it as it is."""
+    units = np.array([1.0, *(_spread(logits) for logits in sources[1:])])
+    stacked, prior = np.stack(sources, axis=2) / units, np.eye(len(sources))[0]
+
+    def loss(weights: np.ndarray) -> float:
+        return cross_entropy(stacked @ weights, labels) + np.square((weights - prior) / _DRIFT).sum() / (
+            2 * len(labels)
+        )
+
+    return minimize(loss, prior, bounds=[(0.05, None)] + [(0, None)] * (len(sources) - 1)).x / units
+
+
+def _spread(logits: np.ndarray) -> float:
+    return float((logits - logits.mean(1, keepdims=True)).std()) + 1e-6
 
 
 def calibrated_loss(logits: np.ndarray, labels: np.ndarray) -> float:

@@ -9,9 +9,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from hf_sentiment._utils.terminal import one_line
 from hf_sentiment.evaluation.report import Report
+from hf_sentiment.evaluation.summary import headline_report
 from hf_sentiment.models.architectures import ARCHITECTURES
+from hf_sentiment.saved.layout import CARD, CONFUSION_PLOT, CURVES_PLOT
 
-CARD, CONFUSION_PLOT, CURVES_PLOT = "README.md", "confusion.png", "curves.png"
 LOWEST_TRANSFORMERS = "5.27"
 
 _PAPERS = {
@@ -34,7 +35,7 @@ _MARKUP = re.compile(r"[\\`*_\[\]<>|&$~@]|:(?=[^\s\d])|(?<=www)\.")
 _MODEL_ID_LINE = re.compile(r'^model_id = ".*"$', re.MULTILINE)
 
 
-def write_card(folder: Path, record: dict[str, Any], license: str | None = None) -> None:
+def write_card(folder: Path, record: Any, license: str | None = None) -> None:
     """Write README.md and its two plots."""
     from hf_sentiment.evaluation.plots import plot_confusions, plot_curves  # pushing needs no matplotlib
 
@@ -69,10 +70,8 @@ def write_card(folder: Path, record: dict[str, Any], license: str | None = None)
     (folder / CARD).write_text(card, encoding="utf-8", newline="\n")
 
 
-def headline_reports(record: dict[str, Any]) -> tuple[Report, Report]:
-    """The model's and the baseline's, on the test split if that was scored."""
-    split = "test" if "test" in record["reports"] else "validation"
-    return Report(**record["reports"][split]), Report(**record["baseline"][split])
+def headline_reports(record: Any) -> tuple[Any, Any]:
+    return headline_report(record), headline_report(record, "baseline") or headline_report(record, "starting_point")
 
 
 def card_for_repo(card_text: str, repo_id: str, license: str | None) -> ModelCard:

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from huggingface_hub import HfApi, ModelCard, get_token
 from huggingface_hub.errors import HfHubHTTPError
@@ -17,9 +16,6 @@ from hf_sentiment.hub.card import CARD, CONFUSION_PLOT, CURVES_PLOT, card_for_re
 from hf_sentiment.hub.repo import Repo
 from hf_sentiment.hub.space import space_files
 from hf_sentiment.saved.layout import RECORD
-
-if TYPE_CHECKING:
-    from hf_sentiment.classifier import Classifier
 
 _MODEL_CODE = "modeling_sentiment.py"
 # With the modules that the model's code imports, all that ever leaves a model's folder.
@@ -45,7 +41,7 @@ class Pushed:
 
 
 def push(
-    classifier: "Classifier",
+    folder: Path,
     repo_id: str,
     *,
     public: bool = False,
@@ -59,7 +55,7 @@ def push(
     api = HfApi(token=token or get_token())
     model = Repo(api, repo_id, "model", public)
     demo = Repo(api, repo_id, "space", public, zero_gpu) if space or zero_gpu else None
-    files, card = _model_files(classifier.folder), _card(classifier.folder / CARD, repo_id, license)
+    files, card = _model_files(folder), _card(folder / CARD, repo_id, license)
     if not api.token:
         raise UserError(f"You are not logged in to the Hub, so nothing was uploaded. {_LOG_IN}")
 

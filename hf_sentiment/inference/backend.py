@@ -1,69 +1,83 @@
 """What a Classifier needs of a model, whichever library runs it."""
 
-import math
+import json
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from tokenizers import Tokenizer
 
-from hf_sentiment.text.encoding import TEXTS_IN_MEMORY, WordEncoder
-from hf_sentiment.text.tokens import Tokens, batches_within
+from hf_sentiment.saved.saved_model import SavedModel
+from hf_sentiment.saved.task import Task
+from hf_sentiment.text.symbols import SPECIAL_TOKENS
+from hf_sentiment.text.tokens import Tokens
 
 # Tokens in one batch on a CPU. Small batches stay in the cache and waste little on padding.
 CPU_BUDGETS = {"transformer": 1024, "word vectors": 8192}
 
-_FEWEST_TEXTS_TO_SHARE = 4096
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class Backend(ABC):
-    labels: list[str]
-    tokenizer: Tokenizer
-    is_transformer: bool
-    budget: int
+    """It pickles by value, so that it runs on a machine that lacks the model's folder."""
+
+    def __init__(self, config: dict[str, Any], is_transformer: bool) -> None:
+        self.config, self.task, self.is_transformer = config, Task.from_config(config), is_transformer
+        # For the scoring loop: enough text to batch well, and little enough to keep a progress bar moving.
+        self.characters_per_step = 50_000 if is_transformer else 1_000_000
 
     @property
-    def texts_per_step(self) -> int:
-        """Enough to batch well, and few enough to keep a progress bar moving."""
-        return 256 if self.is_transformer else TEXTS_IN_MEMORY
+    def labels(self) -> list[str]:
+        return self.task.labels
+
+    @property
+    def threads(self) -> int:
+        """Steps to score at once. The library has threads of its own, but tokenising and batching leave gaps."""
+        return 1 if self.is_transformer else min(2, usable_cores())
+
+    @property
+    @abstractmethod
+    def tokenizer(self) -> Any:
+        """A `tokenizers.Tokenizer` that pads nothing, or None for somebody else's that is written in Python."""
 
     @abstractmethod
-    def batch_logits(self, tokens: Tokens, rows: np.ndarray) -> np.ndarray:
-        """The logits of some rows of similar length."""
+    def encode(self, texts: Sequence[str]) -> Tokens: ...
 
-    def text_logits(self, texts: Sequence[str]) -> np.ndarray:
-        """Half of a word-vector model's time goes to NumPy and Arrow, on one core. Two threads fill the gaps."""
-        threads = 1 if self.is_transformer or len(texts) < _FEWEST_TEXTS_TO_SHARE else 2
-        count = threads * math.ceil(len(texts) / (threads * TEXTS_IN_MEMORY)) or 1
+    @abstractmethod
+    def logits(self, tokens: Tokens) -> np.ndarray: ...
 
-        def score(part: int) -> np.ndarray:
-            return self.logits(self.encode(texts[part * len(texts) // count : (part + 1) * len(texts) // count]))
+    def in_torch(self) -> Any:
+        """A backend with the same model as `model` and `pretrained_tokenizer`: itself, if it has them."""
+        return self
 
-        if threads == 1:
-            return np.concatenate([score(part) for part in range(count)])
-        with ThreadPoolExecutor(threads) as pool:
-            return np.concatenate(list(pool.map(score, range(count))))
+    def __getstate__(self) -> dict[str, Any]:
+        derived = {name for name in vars(self) if isinstance(getattr(type(self), name, None), cached_property)}
+        return {name: value for name, value in vars(self).items() if name not in derived}
 
-    def encode(self, texts: Sequence[str]) -> Tokens:
-        return Tokens.encode(self.tokenizer, texts) if self.is_transformer else self._word_encoder(texts)
+
+class OwnBackend(Backend):
+    """Of a model that `train` made."""
+
+    def __init__(self, saved: SavedModel) -> None:
+        super().__init__(saved.config, saved.is_transformer)
+        self.saved = saved
+        added = tuple(token["content"] for token in saved.tokenizer["added_tokens"])
+        self.tokenises_quickly = not self.is_transformer and added == SPECIAL_TOKENS
 
     @cached_property
-    def _word_encoder(self) -> WordEncoder:
-        return WordEncoder(self.tokenizer)
+    def tokenizer(self) -> Tokenizer:
+        return Tokenizer.from_str(json.dumps(self.saved.tokenizer | {"padding": None, "truncation": None}))
 
-    def logits(self, tokens: Tokens) -> np.ndarray:
-        return self.in_batches(self.batch_logits, tokens)
+    @cached_property
+    def word_encoder(self) -> Callable[[Sequence[str]], Tokens]:
+        from hf_sentiment.text.encoding import WordEncoder  # numba takes a while to import
 
-    def in_batches(self, score: Callable[[Tokens, np.ndarray], np.ndarray], tokens: Tokens) -> np.ndarray:
-        logits = np.empty((len(tokens), len(self.labels)), np.float32)
-        for rows in batches_within(tokens.lengths, self.budget):
-            logits[rows] = score(tokens, rows)
-        return logits
+        return WordEncoder(self.saved.tokenizer)
 
-
-def softmax(logits: np.ndarray) -> np.ndarray:
-    """SciPy has one too, but importing it would double an exported model's start-up."""
-    odds = np.exp(logits.astype(np.float64) - logits.max(1, keepdims=True))
-    return odds / odds.sum(1, keepdims=True)
+    def encode(self, texts: Sequence[str]) -> Tokens:
+        return self.word_encoder(texts) if self.tokenises_quickly else Tokens.encode(self.tokenizer, texts)

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from hf_sentiment.inference.folded import convolution_features
+from hf_sentiment.inference.engine import FoldedConvolutions, Weights
 from hf_sentiment.models.sentences import SentencePairs, adjacent_pairs, compare_pairs
 from hf_sentiment.models.sequences import take
 from hf_sentiment.text.tokens import Tokens, batches_within
@@ -15,13 +15,13 @@ from hf_sentiment.text.tokens import Tokens, batches_within
 _STEPS_IN_CACHE = 4096
 
 
-def sentence_logits(model: Any, tokens: Tokens) -> np.ndarray:
+def sentence_logits(model: Any, weights: Weights, tokens: Tokens) -> np.ndarray:
     (layer,), (sentences, counts) = model.layers, _split(model, tokens)
     if isinstance(layer, SentencePairs):
         first, second, counts = (each.numpy() for each in adjacent_pairs(torch.from_numpy(counts)))
         vectors = _pair_vectors(model, sentences, first, second)
     else:
-        vectors = convolution_features(model.encoder.vectors, layer.pooling, sentences)
+        vectors = torch.from_numpy(FoldedConvolutions(vars(model.config), weights, "layers.0.pooling")(sentences))
     reviews, features = _numbered(counts), torch.empty(len(tokens), model.pooling.width)
     for rows in batches_within(counts, _STEPS_IN_CACHE // 4):
         features[rows] = model.pooling(*_gather(vectors, reviews, rows))

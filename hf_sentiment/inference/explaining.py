@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from hf_sentiment.errors import UserError
-from hf_sentiment.inference.backend import Backend, softmax
+from hf_sentiment.inference.backend import Backend
 from hf_sentiment.text.tokens import Tokens
 
 # Each span costs a pass over the text. Within these many tokens read, spans are words; beyond, phrases.
@@ -69,7 +69,7 @@ def explain(backend: Backend, text: str) -> Explanation:
         Span(int(start), int(end), text[start:end], float(weight))
         for (_, _, start, end), weight in zip(groups, log_odds[0] - log_odds[1:], strict=True)
     ]
-    scores = dict(zip(backend.labels, softmax(logits[:1])[0].tolist(), strict=True))
+    scores = dict(zip(backend.labels, backend.task.probabilities(logits[:1])[0].tolist(), strict=True))
     return Explanation(text, backend.labels[best], scores[backend.labels[best]], scores, spans)
 
 

@@ -4,21 +4,19 @@ import copy
 import shutil
 import warnings
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import torch
 
 from hf_sentiment._utils.folders import claim, clear, is_interrupted, publish
 from hf_sentiment.errors import UserError
-from hf_sentiment.inference.backend import softmax
 from hf_sentiment.inference.onnx_backend import OnnxBackend
 from hf_sentiment.models import SentimentForSequenceClassification
-from hf_sentiment.saved.layout import ONNX_MODEL, RECORD
+from hf_sentiment.saved.layout import CONFIG, ONNX_MODEL, RECORD, TOKENIZER, WEIGHTS, write_json
+from hf_sentiment.saved.saved_model import SavedModel
+from hf_sentiment.saved.task import softmax
 from hf_sentiment.text.tokens import Tokens
-
-if TYPE_CHECKING:
-    from hf_sentiment.classifier import Classifier
 
 TOLERANCE = 1e-4
 
@@ -32,14 +30,14 @@ class _Logits(torch.nn.Module):
         return self.model(input_ids, attention_mask).logits
 
 
-def export(classifier: "Classifier", output: Path, overwrite: bool) -> Path:
-    if not isinstance(classifier.model, SentimentForSequenceClassification):
+def export(backend: Any, source: Path, output: Path, overwrite: bool) -> Path:
+    if not isinstance(backend.model, SentimentForSequenceClassification):
         raise UserError("Only models that hf-sentiment trained can be exported. For others, use Optimum.")
     output = output.expanduser().resolve()
-    if (output / "model.safetensors").exists():
+    if (output / WEIGHTS).exists():
         raise UserError(f"{output} holds a trained model, which an export cannot replace. Choose another --output.")
-    network = _Logits(copy.deepcopy(classifier.model).cpu()).eval()
-    traced = classifier.backend.encode(["Fine. 很好，不错！ Not bad, really.", "ok"]).padded(np.arange(2))
+    network = _Logits(copy.deepcopy(backend.model).cpu()).eval()
+    traced = backend.encode(["Fine. 很好，不错！ Not bad, really.", "ok"]).padded(np.arange(2))
     axes = {0: "batch", 1: "length"}
     with claim(output, overwrite) as work:
         if is_interrupted(work):
@@ -58,10 +56,11 @@ def export(classifier: "Classifier", output: Path, overwrite: bool) -> Path:
                 opset_version=18,
                 dynamo=False,
             )
-        for name in ("config.json", "tokenizer.json", RECORD):
-            if (classifier.folder / name).exists():
-                shutil.copy(classifier.folder / name, folder)
-        _check(OnnxBackend(folder), network, classifier.model.config)
+        backend.model.config.to_json_file(folder / CONFIG)
+        write_json(folder / TOKENIZER, backend.saved.tokenizer | {"padding": None, "truncation": None})
+        if (source / RECORD).exists():
+            shutil.copy(source / RECORD, folder)
+        _check(OnnxBackend(SavedModel.open(folder)), network, backend.model.config)
         publish(folder, output)
     return output
 
@@ -69,7 +68,7 @@ def export(classifier: "Classifier", output: Path, overwrite: bool) -> Path:
 @torch.no_grad()
 def _check(exported: OnnxBackend, network: _Logits, config: Any) -> None:
     """Tracing freezes Python's branches, so compare at shapes unlike the traced one."""
-    length = min(config.max_tokens, config.window_tokens) + 30 if exported.is_transformer else config.max_tokens + 30
+    length = min(config.max_tokens or 2048, config.window_tokens if exported.is_transformer else 4096) + 30
     common = np.random.default_rng(0).integers(3, min(exported.tokenizer.get_vocab_size(), 2000), length)
     opening, *closing = exported.tokenizer.encode("").ids
     overlong = [opening, *common.tolist(), *closing] if closing else [*common.tolist(), opening]

@@ -1,14 +1,10 @@
-"""Fetching other people's models from a folder or the Hub, with failures turned into advice."""
+"""Working with transformers' tokenizers and configs."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import deepcopy
 from pathlib import Path
 from typing import Any
-
-from hf_sentiment.errors import UserError, first_line
-
-MIRROR_ADVICE = "If huggingface.co is out of reach, set HF_ENDPOINT to a mirror."
 
 
 @contextmanager
@@ -26,17 +22,6 @@ def quiet_transformers() -> Iterator[None]:
         logging.set_tqdm_hook(hook)
 
 
-@contextmanager
-def loading(what: str, remedy: str) -> Iterator[None]:
-    """Turn whatever a missing or damaged file raises into one message."""
-    try:
-        yield
-    except UserError:
-        raise
-    except Exception as error:  # tokenizers and safetensors raise plain Exceptions
-        raise UserError(f"Cannot load {what}: {first_line(error)}\n{remedy}") from error
-
-
 def load_tokenizer(source: str | Path, revision: str | None = None) -> Any:
     from transformers import AutoTokenizer, BertTokenizer
 
@@ -47,6 +32,14 @@ def load_tokenizer(source: str | Path, revision: str | None = None) -> Any:
     if len(tokenizer) <= len(tokenizer.all_special_tokens):
         raise FileNotFoundError("it has no tokenizer files.")
     return tokenizer
+
+
+def wrap(tokenizer: Any, **special_tokens: str) -> Any:
+    """The generic class reloads tokenizer.json as it is, where BertTokenizer would drop our normaliser."""
+    from transformers import TokenizersBackend
+
+    names = ["input_ids", "attention_mask"]
+    return TokenizersBackend(tokenizer_object=tokenizer, model_input_names=names, **special_tokens)
 
 
 def own_copy(tokenizer: Any) -> Any:

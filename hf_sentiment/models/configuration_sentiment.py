@@ -6,7 +6,7 @@ from transformers import AutoConfig, PreTrainedConfig
 
 from .architectures import ARCHITECTURES, Architecture
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class SentimentConfig(PreTrainedConfig):
@@ -17,8 +17,10 @@ class SentimentConfig(PreTrainedConfig):
 
     format_version: int = FORMAT_VERSION
     architecture: str = "textcnn"
-    max_tokens: int = 2048
+    max_tokens: int | None = 2048  # None reads the whole text
     pad_token_id: int = 0
+    vocabulary_digest: str | None = None  # ties the weights to their tokenizer
+    scripts: tuple[str, ...] = ()  # those of the training texts
 
     encoder_config: Any = None
     window_tokens: int = 512
@@ -28,8 +30,10 @@ class SentimentConfig(PreTrainedConfig):
     stop_token_ids: tuple[int, ...] = ()
     sentence_end_ids: tuple[int, ...] = ()
     sentence_tokens: int = 24
+    scopes: tuple[dict[str, Any], ...] = ()  # each with the `cues`, `stops` and `reach` of `within_scope`
     ngram_order: int = 3
     ngram_slots: int = 0  # no shortcut when 0
+    ngram_damping: int = 0  # the number of known n-grams at which the shortcut has half its say
     spelling_width: int = 1
 
     kernel_sizes: tuple[int, ...] = (1, 2, 3, 4)

@@ -6,7 +6,7 @@ from transformers import AutoModel
 
 from .configuration_sentiment import SentimentConfig
 from .sentences import number_sentences
-from .sequences import is_among, positions, prefix_mask, spread
+from .sequences import is_among, positions, prefix_mask, spread, within_scope
 
 
 class WordVectors(nn.Module):
@@ -15,15 +15,29 @@ class WordVectors(nn.Module):
         self.config = config
         self.width = config.embedding_size
         self.vectors = nn.Embedding(config.vocab_size, self.width)
+        # Added to the words after "not" or before "but", so that a narrow filter can tell what stands far from it.
+        self.scope_vectors = nn.Embedding(len(config.scopes), self.width) if config.scopes else None
+
+    def scopes(self, input_ids: Tensor, mask: Tensor) -> Tensor:
+        """[batch, time, scopes]: whether each word lies in each scope."""
+
+        def marked(ids: tuple[int, ...]) -> Tensor:
+            return is_among(input_ids, ids, self.config.vocab_size) & mask
+
+        found = [
+            within_scope(marked(each["cues"]), marked(each["stops"]), each["reach"]) for each in self.config.scopes
+        ]
+        return torch.stack(found, dim=2)
 
     def number(self, input_ids: Tensor, mask: Tensor) -> Tensor:
         ends = is_among(input_ids, self.config.sentence_end_ids, self.config.vocab_size)
         return number_sentences(ends, mask, self.config.sentence_tokens)
 
     def forward(self, input_ids: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
-        if self.config.design.reads == "sentences":
-            mask = self.number(input_ids, mask)
-        return self.vectors(input_ids), mask
+        states = self.vectors(input_ids)
+        if self.scope_vectors is not None:
+            states = states + self.scopes(input_ids, mask).to(states.dtype) @ self.scope_vectors.weight
+        return states, self.number(input_ids, mask) if self.config.design.reads == "sentences" else mask
 
 
 class WindowedTransformer(nn.Module):

@@ -64,14 +64,19 @@ class SentimentForSequenceClassification(PreTrainedModel):
         if isinstance(module, nn.Linear | nn.Conv1d | nn.Embedding | nn.LSTM | NgramShortcut):
             module.reset_parameters()
         if isinstance(module, nn.LSTM) and not getattr(module.bias_hh_l0, "_is_hf_initialized", False):
-            module.get_parameter("bias_hh_l0").data.chunk(4)[1].fill_(
-                1.0
-            )  # an open forget gate lets gradients reach early words
+            # An open forget gate lets gradients reach early words.
+            module.get_parameter("bias_hh_l0").data.chunk(4)[1].fill_(1.0)
 
     def get_input_embeddings(self) -> nn.Embedding:
         if self.config.design.reads == "transformer":
             return self.encoder.transformer.get_input_embeddings()
         return self.encoder.vectors
+
+    def set_input_embeddings(self, value: nn.Module) -> None:
+        if self.config.design.reads == "transformer":
+            self.encoder.transformer.set_input_embeddings(value)
+        else:
+            self.encoder.vectors = value
 
     def select_tokens(self, input_ids: Tensor, attention_mask: Tensor) -> tuple[Tensor, Tensor]:
         """The tokens that the model reads: no stop words, and the start and end of an overlong review."""

@@ -1,7 +1,5 @@
 """The n-gram shortcut: a linear model over the n-grams that a review contains."""
 
-from typing import Any
-
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -11,11 +9,6 @@ from .sequences import pack
 
 HASH_MODULUS = 2**31 - 1
 HASH_MULTIPLIER = 1_103_515_245
-
-
-def extend_keys(keys: Any, units: Any) -> Any:
-    """The keys of n-grams one unit longer, in any int64 arrays."""
-    return (keys * HASH_MULTIPLIER + units) % HASH_MODULUS
 
 
 def ngram_keys(input_ids: Tensor, mask: Tensor, spellings: Tensor, order: int) -> Tensor:
@@ -30,7 +23,7 @@ def ngram_keys(input_ids: Tensor, mask: Tensor, spellings: Tensor, order: int) -
     keys = [units]
     for _ in range(order - 1):
         units = F.pad(units, (0, 1))[:, 1:]
-        keys.append(extend_keys(keys[-1], units) * (units > 0))
+        keys.append((keys[-1] * HASH_MULTIPLIER + units) % HASH_MODULUS * (units > 0))
     ordered = torch.cat(keys, dim=1).sort(dim=1).values
     return ordered * (ordered != F.pad(ordered, (1, 0))[:, :-1])
 
@@ -43,7 +36,7 @@ class NgramShortcut(nn.Module):
 
     def __init__(self, config: SentimentConfig) -> None:
         super().__init__()
-        self.order = config.ngram_order
+        self.order, self.damping = config.ngram_order, config.ngram_damping
         self.weight = nn.Parameter(torch.zeros(config.ngram_slots, config.num_labels))
         self.register_buffer("keys", torch.zeros(config.ngram_slots, dtype=torch.int32))
         self.register_buffer("spellings", torch.zeros(config.vocab_size, config.spelling_width, dtype=torch.int32))
@@ -55,4 +48,7 @@ class NgramShortcut(nn.Module):
         keys = ngram_keys(input_ids, mask, self.spellings, self.order)
         slots = keys % self.keys.shape[0]
         known = ((self.keys[slots] == keys) & (keys > 0)).to(self.weight.dtype)
-        return (known[:, None] @ F.embedding(slots, self.weight))[:, 0] / (known.sum(1, keepdim=True) + 1).sqrt()
+        count = known.sum(1, keepdim=True)
+        # Damped, it leaves a short text to the network, which knows negation better.
+        say = (count + 1).sqrt() / (count + 1 + self.damping)
+        return (known[:, None] @ F.embedding(slots, self.weight))[:, 0] * say

@@ -4,6 +4,7 @@ Nothing here branches on a size or a value, because tracing for ONNX would freez
 """
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 
@@ -41,7 +42,17 @@ def reverse(states: Tensor, mask: Tensor) -> Tensor:
 
 def is_among(input_ids: Tensor, wanted: tuple[int, ...], vocab_size: int) -> Tensor:
     index = torch.tensor(wanted, dtype=torch.long, device=input_ids.device)
-    return input_ids.new_zeros(vocab_size).scatter(0, index, torch.ones_like(index))[input_ids] > 0
+    flags = torch.zeros(vocab_size, dtype=torch.bool, device=input_ids.device)
+    return flags.scatter(0, index, torch.ones_like(index, dtype=torch.bool))[input_ids]
+
+
+def within_scope(cues: Tensor, stops: Tensor, reach: int) -> Tensor:
+    """The steps up to `reach` after a cue, or before one if that is negative, with no stop on the way."""
+    if reach < 0:
+        return within_scope(cues.flip(1), stops.flip(1), -reach).flip(1)
+    stretch = stops.float().cumsum(1) + 1
+    latest_cue = F.max_pool1d(F.pad(stretch * cues, (reach, 0))[:, None, :-1], reach, stride=1)[:, 0]
+    return latest_cue == stretch
 
 
 def pack(values: Tensor, kept: Tensor) -> tuple[Tensor, Tensor]:
@@ -50,7 +61,9 @@ def pack(values: Tensor, kept: Tensor) -> tuple[Tensor, Tensor]:
     return packed[:, :, 0], mask
 
 
-def keep_ends(input_ids: Tensor, wanted: Tensor, limit: int) -> tuple[Tensor, Tensor]:
+def keep_ends(input_ids: Tensor, wanted: Tensor, limit: int | None) -> tuple[Tensor, Tensor]:
     """Pack the wanted tokens. Of more than `limit`, keep the start and the end."""
+    if limit is None:
+        return pack(input_ids, wanted)
     rank = wanted.long().cumsum(1)
     return pack(input_ids, wanted & ((rank <= limit // 2) | (rank > rank[:, -1:] - (limit - limit // 2))))

@@ -1,4 +1,4 @@
-"""The files of a model's folder, beside transformers' own."""
+"""The files of a model's folder."""
 
 import json
 from pathlib import Path
@@ -7,10 +7,14 @@ from typing import Any
 from hf_sentiment._utils.atomic import atomic_file
 
 MODEL_TYPE = "hf-sentiment"
-RECORD = "training.json"  # settings, history and reports; safe to publish
-SEEN_TEXTS = "seen-texts.npy"  # hashes of the training and validation texts; never published
-IDENTITY = "run.json"  # the settings as given and digests of the data, for --resume; never published
+FORMAT_VERSION = 2  # the newest that this release opens
+
+CONFIG, WEIGHTS, TOKENIZER = "config.json", "model.safetensors", "tokenizer.json"
 ONNX_MODEL = "model.onnx"
+RECORD = "training.json"  # settings, history and reports; safe to publish
+CARD, CONFUSION_PLOT, CURVES_PLOT = "README.md", "confusion.png", "curves.png"
+SEEN_TEXTS = "seen-texts.npy"  # hashes of the texts that the model learned from; never pushed
+IDENTITY = "run.json"  # the settings as given and digests of the data, for --resume; never pushed
 
 
 def read_json(path: Path) -> Any:

@@ -7,7 +7,7 @@ from sentencepiece import SentencePieceNormalizer, sentencepiece_model_pb2, set_
 from tokenizers import Regex, normalizers
 from tokenizers.normalizers import Normalizer, Replace
 
-from hf_sentiment.text.encoding import WORD_EDGE
+from hf_sentiment.text.symbols import WORD_EDGE
 
 _HAN_BLOCKS = (range(0x3400, 0xA000), range(0x20000, 0x323B0))
 _LOOK_ALIKES = {
@@ -19,18 +19,22 @@ _LOOK_ALIKES = {
 }
 _HTML_BREAK = r"<(?:[bB][rR]|/?[pP]) ?/?>"
 
-# Private strings become one symbol each, so that they reach no vocabulary and still tell the model something.
-# The look-behinds anchor each pattern at the start of a run, which keeps matching linear.
-_PLACEHOLDERS = {
-    r"(?:https?://|www\.)[!-~]+": "🔗",
-    r"(?<![a-z0-9._+-])[a-z0-9._+-]++@[a-z0-9-]++(?:\.[a-z0-9-]++)+": "📧",
-    r"(?<![a-z0-9])(?:[a-z]*+[0-9](?:[ ().-]{0,2}[0-9]){5}(?:[ ().-]{0,2}[0-9])*+"
-    r"|(?=[a-z0-9]{6})(?:[a-z]*+[0-9]){3})[a-z0-9]*+": "🔢",
-}
-_SPECIAL_CHARACTERS = r"[^\p{L}\p{N}\s.,!?;:'。、]+"
-
 # A letter of a script that puts spaces between words. The inner marks of "don't" and "3.5" are no edges.
 _LETTER = r"[\p{L}\p{N}\p{M}&&[^\p{Han}\p{Hiragana}\p{Katakana}]]"
+
+# Private strings become one symbol each, so that they reach no vocabulary and still tell the model something.
+# The look-behinds anchor each pattern at the start of a run, which keeps matching linear.
+_IN_ADDRESS = rf"[{_LETTER}._%+-]"
+_NEXT_DIGIT = r"[ ().,/_·−\p{Pd}]{0,3}\p{Nd}"
+_PLACEHOLDERS = [
+    (r"(?:https?://|www\.)[!-~]+", "🔗"),
+    (rf"(?<!{_IN_ADDRESS}){_IN_ADDRESS}*+@{_LETTER}{_IN_ADDRESS}*(?<!\.)", "📧"),  # or a @handle
+    (r"(?<![a-z0-9.-])[a-z0-9.-]+\.(?:[a-z]{2,6}/[!-~]+|(?:com|net|org|cn|io|uk|edu|gov)(?![a-z0-9]))", "🔗"),
+    (rf"(?<![a-z\p{{Nd}}])[a-z]*+\p{{Nd}}(?:{_NEXT_DIGIT}){{5}}(?:{_NEXT_DIGIT})*+[a-z\p{{Nd}}]*+", "🔢"),
+    (r"(?<![a-z0-9])(?=[a-z0-9]{6})[a-z]*+[0-9][a-z0-9]*+", "🔢"),  # a booking code or a user name
+]
+_STRETCHED = r"([a-z])(?=\1\1)"  # "goooood" keeps two of its run
+_SPECIAL_CHARACTERS = r"[^\p{L}\p{N}\s.,!?;:'。、]+"
 _WORD_EDGES = (
     rf"(?<!{_LETTER})(?={_LETTER})(?<!{_LETTER}')(?!(?<=[0-9]\.)[0-9])"
     rf"|(?<={_LETTER})(?!{_LETTER})(?!'{_LETTER})(?!(?<=[0-9])\.[0-9])"
@@ -65,8 +69,9 @@ def word_normaliser(clean: bool = False) -> Normalizer:
 
     With both edges marked, a word matches the vocabulary whole or not at all: "notable" never reads as "not".
     With no spaces left, segmented and unsegmented Chinese are one text.
+    A new rule must not reach across the cuts of `quick_normaliser.py`, nor change what that takes as plain.
     """
-    placeholders = [Replace(Regex(pattern), symbol) for pattern, symbol in _PLACEHOLDERS.items()]
+    placeholders = [Replace(Regex(pattern), symbol) for pattern, symbol in [*_PLACEHOLDERS, (_STRETCHED, "")]]
     edges = [Replace(Regex(_WORD_EDGES), WORD_EDGE), Replace(" ", "")]
     return normalizers.Sequence([*_plain_text(lowercase=True), *placeholders, *_cleaning(clean), *edges])
 

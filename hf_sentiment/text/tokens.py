@@ -8,7 +8,7 @@ from itertools import chain, pairwise
 import numpy as np
 from tokenizers import Tokenizer
 
-_TEXTS_AT_ONCE = 2048  # an Encoding takes some 100 bytes a token, and its ids only 4
+_CHARACTERS_AT_ONCE = 500_000  # an Encoding takes some 100 bytes a token, and its ids only 4
 
 
 @dataclass(frozen=True)
@@ -28,9 +28,9 @@ class Tokens:
         return cls(np.concatenate([part.ids for part in parts]), np.concatenate([part.lengths for part in parts]))
 
     @classmethod
-    def encode(cls, tokenizer: Tokenizer, texts: Sequence[str], special_tokens: bool = True) -> "Tokens":
-        chunks = (list(texts[start : start + _TEXTS_AT_ONCE]) for start in range(0, len(texts), _TEXTS_AT_ONCE))
-        encoded = (tokenizer.encode_batch_fast(chunk, add_special_tokens=special_tokens) for chunk in chunks)
+    def encode(cls, tokenizer: Tokenizer, texts: Sequence[str]) -> "Tokens":
+        chunks = map(list, text_parts(texts, _CHARACTERS_AT_ONCE))
+        encoded = (tokenizer.encode_batch_fast(chunk) for chunk in chunks)
         return cls.join([cls.from_lists([row.ids for row in rows]) for rows in encoded])
 
     def __len__(self) -> int:
@@ -55,19 +55,18 @@ class Tokens:
         bounds = np.append(self.starts, len(self.ids))
         return (Tokens(self.ids[bounds[a] : bounds[b]], self.lengths[a:b]) for a, b in pairwise(firsts))
 
-    def expand(self, table: "Tokens") -> "Tokens":
-        """With each id replaced by that row of `table`."""
-        parts = table.take(self.ids)
-        ends = np.append(parts.starts, len(parts.ids)).take(self.lengths.cumsum())
-        return Tokens(parts.ids, np.diff(ends, prepend=0))
-
-    def padded(self, rows: np.ndarray, pad_id: int = 0, extra: int = 0) -> tuple[np.ndarray, np.ndarray]:
-        """`input_ids` and `attention_mask` for these rows, with `extra` padding after the longest."""
+    def padded(self, rows: np.ndarray, pad_id: int = 0) -> tuple[np.ndarray, np.ndarray]:
+        """`input_ids` and `attention_mask` for these rows."""
         lengths = self.lengths[rows]
-        steps = np.arange(lengths.max() + extra)
+        steps = np.arange(lengths.max())
         mask = steps < lengths[:, None]
         ids = self.ids.take(self.starts[rows, None] + steps, mode="clip")
         return np.where(mask, ids, pad_id).astype(np.int64), mask.astype(np.int64)
+
+    def in_batches(self, function: Callable[[np.ndarray], np.ndarray], budget: int) -> np.ndarray:
+        """A result for each text, from a function of the rows of one batch."""
+        batches = batches_within(self.lengths, budget)
+        return np.concatenate([function(rows) for rows in batches])[np.argsort(np.concatenate(batches))]
 
     def transform(self, function: Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]) -> "Tokens":
         """Apply a function from padded ids and their mask to new ids and a boolean mask of those to keep."""
@@ -75,6 +74,20 @@ class Tokens:
         results = (function(*self.padded(rows)) for rows in batches)
         by_length = Tokens.join([Tokens(ids[kept].astype(np.int32), kept.sum(1)) for ids, kept in results])
         return by_length.take(np.argsort(np.concatenate(batches)))
+
+
+def code_points(texts: Sequence[str]) -> Tokens:
+    codes = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), np.uint32)
+    return Tokens(codes, np.fromiter(map(len, texts), np.int64, len(texts)))
+
+
+def text_parts(texts: Sequence[str], characters: int) -> list[Sequence[str]]:
+    """Runs of consecutive texts, each of about that many characters, so that long texts cannot exhaust memory."""
+    if len(texts) < 2:
+        return [texts] if len(texts) else []
+    ends = (np.fromiter(map(len, texts), np.int64, len(texts)) + 1).cumsum()
+    firsts = [0, *(np.flatnonzero(np.diff(ends // characters)) + 1).tolist(), len(texts)]
+    return [texts[first:stop] for first, stop in pairwise(firsts)]
 
 
 def batches_within(lengths: np.ndarray, budget: int) -> list[np.ndarray]:
@@ -89,11 +102,3 @@ def batches_within(lengths: np.ndarray, budget: int) -> list[np.ndarray]:
         batches.append(order[start : start + size])
         start += size
     return batches
-
-
-def index_in(values: np.ndarray, known: np.ndarray) -> np.ndarray:
-    """Each value's index in `known`, or -1. Arrow's hash table is several times faster than a binary search."""
-    import pyarrow as pa  # too slow an import for the answer to one text
-    import pyarrow.compute as pc
-
-    return pc.index_in(values, pa.array(known)).fill_null(-1).to_numpy()

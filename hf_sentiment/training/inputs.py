@@ -16,24 +16,42 @@ from hf_sentiment.text.tokens import Tokens, batches_within
 _SPARE_BYTES = 500_000_000  # for checkpoints and the model
 
 
-class TokenInputs:
-    def __init__(self, tokens: Tokens, device: torch.device) -> None:
-        self.tokens, self.lengths, self.device = tokens, tokens.lengths, device
+class Examples:
+    """`offsets` are added to the network's logits: those of a shortcut that the model already has."""
 
-    def batch(self, rows: np.ndarray) -> tuple[Tensor, Tensor]:
+    def __init__(self, tokens: Tokens, targets: np.ndarray, offsets: np.ndarray | None, device: torch.device) -> None:
+        self.tokens, self.targets, self.offsets, self.device = tokens, targets, offsets, device
+        self.lengths = tokens.lengths
+        self.class_ids = targets if targets.ndim == 1 else targets.argmax(1)
+
+    def __len__(self) -> int:
+        return len(self.lengths)
+
+    def batch(self, rows: np.ndarray) -> tuple[Tensor, Tensor, Tensor | None]:
+        """The inputs, their mask, and the offsets."""
         ids, mask = self.tokens.padded(rows)
-        return torch.from_numpy(ids).to(self.device), torch.from_numpy(mask > 0).to(self.device)
+        offsets = None if self.offsets is None else self._tensor(self.offsets[rows])
+        return self._tensor(ids), self._tensor(mask > 0), offsets
+
+    def targets_of(self, rows: np.ndarray) -> Tensor:
+        return self._tensor(self.targets[rows])
+
+    def _tensor(self, array: np.ndarray) -> Tensor:
+        return torch.from_numpy(array).to(self.device)
 
 
-class CachedStates:
+class CachedStates(Examples):
     """A frozen encoder's states, in a file of half-precision rows. Only one batch of them is ever in memory."""
 
-    def __init__(self, tokens: Tokens, model: SentimentForSequenceClassification, path: Path) -> None:
-        self.source, self.model, self.path = TokenInputs(tokens, model.device), model, path
+    def __init__(
+        self, tokens: Tokens, targets: np.ndarray, model: SentimentForSequenceClassification, path: Path
+    ) -> None:
+        super().__init__(tokens, targets, None, model.device)
+        self.model, self.path = model, path
         self.lengths = model.encoder.output_lengths(torch.from_numpy(tokens.lengths)).numpy()
         self.width = model.encoder.width
         self.row_bytes = self.lengths * self.width * 2
-        self.offsets = self.row_bytes.cumsum() - self.row_bytes
+        self.places = self.row_bytes.cumsum() - self.row_bytes
 
     @torch.no_grad()
     def write(self, budget: int) -> None:
@@ -46,17 +64,17 @@ class CachedStates:
         self.model.eval()
         with self.path.open("wb") as file, Progress("Encoding", int(self.lengths.sum())) as progress:
             for rows in batches_within(self.lengths, budget):
-                states, _ = self.model.encoder(*self.source.batch(rows))
+                states, _ = self.model.encoder(*super().batch(rows)[:2])
                 for row, review in zip(rows, states.half().cpu().numpy(), strict=True):
-                    file.seek(self.offsets[row])
+                    file.seek(self.places[row])
                     file.write(review[: self.lengths[row]].tobytes())
                 progress.advance(int(self.lengths[rows].sum()))
 
-    def batch(self, rows: np.ndarray) -> tuple[Tensor, Tensor]:
+    def batch(self, rows: np.ndarray) -> tuple[Tensor, Tensor, None]:
         content = bytearray()
         with self.path.open("rb") as file:
             for row in rows:
-                file.seek(self.offsets[row])
+                file.seek(self.places[row])
                 content += file.read(self.row_bytes[row])
-        states = torch.frombuffer(content, dtype=torch.float16).view(-1, self.width).to(self.source.device)
-        return spread(states.float(), torch.from_numpy(self.lengths[rows]).to(states.device))
+        states = torch.frombuffer(content, dtype=torch.float16).view(-1, self.width).to(self.device)
+        return *spread(states.float(), self._tensor(self.lengths[rows])), None

@@ -13,7 +13,7 @@ NUDGE_RAMP = (0.1, 0.3)
 
 
 class Objective(nn.Module):
-    """The network without its n-gram shortcut, which is fitted apart so that neither leans on the other."""
+    """Of the network. A new n-gram shortcut is fitted apart, so that neither leans on the other."""
 
     class_weights: Tensor
 
@@ -31,22 +31,27 @@ class Objective(nn.Module):
         if model.shortcut is not None:
             model.shortcut.requires_grad_(False)
 
-    def forward(self, inputs: Tensor, mask: Tensor, targets: Tensor | None = None, share_done: float = 1.0) -> Tensor:
+    def forward(
+        self, inputs: Tensor, mask: Tensor, offsets: Tensor | None, targets: Tensor | None = None, share_done: float = 1
+    ) -> Tensor:
         """The summed loss against class ids or a teacher's probabilities. Without targets, the logits."""
         states, mask = (inputs, mask) if self.takes_states else self.model.encoder(inputs, mask)
+
+        def logits(states: Tensor) -> Tensor:
+            own = self.model.classify(states, mask)
+            return own if offsets is None else own + offsets
+
         if targets is None:
-            return self.model.classify(states, mask)
+            return logits(states)
+
+        def loss(states: Tensor) -> Tensor:
+            return F.cross_entropy(logits(states), targets, self.class_weights, reduction="sum")
+
         if self.token_dropout:
             states = states * (torch.rand(*mask.shape, 1, device=states.device) >= self.token_dropout)
         if nudge := self.nudge * float(np.interp(share_done, NUDGE_RAMP, (0, 1))):
-            states = states + nudge * self._worst_direction(states, mask, targets)
-        return self._loss(states, mask, targets)
-
-    def _loss(self, states: Tensor, mask: Tensor, targets: Tensor) -> Tensor:
-        return F.cross_entropy(self.model.classify(states, mask), targets, self.class_weights, reduction="sum")
-
-    def _worst_direction(self, states: Tensor, mask: Tensor, targets: Tensor) -> Tensor:
-        """The fast gradient method: the move of a review's vectors, of length one, that most raises its loss."""
-        probe = states.detach().requires_grad_()
-        (gradient,) = torch.autograd.grad(self._loss(probe, mask, targets), probe)
-        return F.normalize(gradient.flatten(1), eps=1e-20).view_as(gradient)
+            # The fast gradient method: the move of a review's vectors, of length one, that most raises its loss.
+            probe = states.detach().requires_grad_()
+            (gradient,) = torch.autograd.grad(loss(probe), probe)
+            states = states.add(F.normalize(gradient.flatten(1), eps=1e-20).view_as(gradient), alpha=nudge)
+        return loss(states)

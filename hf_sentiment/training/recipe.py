@@ -9,7 +9,9 @@ import torch
 from hf_sentiment._utils.fields import flag
 from hf_sentiment.errors import UserError
 from hf_sentiment.models import ARCHITECTURES
-from hf_sentiment.training.settings import Settings
+from hf_sentiment.saved.locating import BUILTIN, locate
+from hf_sentiment.saved.saved_model import read_config
+from hf_sentiment.training.settings import NOTHING, Settings, Sizes
 
 DEFAULT_MODEL = "textcnn"
 DEFAULT_ENCODERS = {"en": "albert/albert-base-v2", "zh": "uer/albert-base-chinese-cluecorpussmall"}
@@ -20,6 +22,7 @@ _WORD_VECTOR_SETTINGS = (
     "vectors",
     "freeze_vectors",
     "stop_words",
+    "scopes",
     "shortcut",
     "adversarial",
     "token_dropout",
@@ -27,7 +30,17 @@ _WORD_VECTOR_SETTINGS = (
 )
 
 
-def check_architecture(name: str, settings: Settings) -> None:
+def may_be_transformer(settings: Settings) -> bool:
+    if settings.model in ARCHITECTURES:
+        return ARCHITECTURES[settings.model].reads == "transformer"
+    return settings.from_model not in (None, NOTHING, BUILTIN) and is_saved_transformer(settings)
+
+
+def is_saved_transformer(settings: Settings) -> bool:
+    return read_config(locate(str(settings.from_model), settings.from_revision)).get("encoder_config") is not None
+
+
+def check_architecture(name: str, settings: Settings, sizes: Sizes) -> None:
     """Refuse an unknown name, and the settings of the other family of models."""
     if name not in ARCHITECTURES:
         raise UserError(f"There is no model {name!r}. Choose one of: {', '.join(ARCHITECTURES)}.")
@@ -38,8 +51,6 @@ def check_architecture(name: str, settings: Settings) -> None:
     untaught_text = settings.unlabelled is not None and not settings.teacher
     if untaught_text and ARCHITECTURES[name].reads == "transformer":
         raise UserError(f"{name} learns from --unlabelled only with a --teacher. Add one, or change --model.")
-    if settings.self_training and not untaught_text:
-        raise UserError("--self-training needs --unlabelled reviews, and no --teacher.")
 
 
 def foreign_settings(name: str) -> tuple[str, ...]:
@@ -51,26 +62,39 @@ def is_imbalanced(class_counts: np.ndarray) -> bool:
     return bool(class_counts.max() >= IMBALANCE * class_counts.min())
 
 
-def _epochs(rows: int, pretrained: bool, fine_tuning: bool) -> int:
+def _epochs(rows: int, pretrained: bool, fine_tuning: bool, starts_trained: bool) -> int:
     if fine_tuning or rows >= 200_000:
         return 2
-    return 6 if pretrained else int(np.clip(round(650 / rows**0.5), 4, 30))
+    if pretrained:
+        return 6
+    return 3 if starts_trained else int(np.clip(round(650 / rows**0.5), 4, 30))
 
 
-def complete(settings: Settings, language: str, class_counts: np.ndarray, device: str) -> Settings:
+def complete(
+    settings: Settings,
+    language: str,
+    class_counts: np.ndarray,
+    device: str,
+    plan: str,
+    starts_trained: bool,
+    has_unlabelled: bool,
+) -> Settings:
     """Fill in every setting that the user left open."""
+    if settings.self_training and not has_unlabelled:
+        raise UserError("--self-training needs --unlabelled reviews, and no --teacher.")
     rows = int(class_counts.sum())
     pretrained = ARCHITECTURES[str(settings.model)].reads == "transformer"
     fine_tuning = pretrained and not settings.freeze_encoder
     choices: dict[str, Any] = {
         "encoder": DEFAULT_ENCODERS[language] if pretrained and not settings.from_model else None,
-        "epochs": _epochs(rows, pretrained, fine_tuning),
+        "epochs": _epochs(rows, pretrained, fine_tuning, starts_trained),
         "batch_size": 16 if fine_tuning or rows < 2_000 else 32 if rows < 20_000 else 64,
         "learning_rate": 1e-3,
         "weight_decay": 0.0,
         "token_dropout": 0.0,
         "adversarial": 0.0,
         "shortcut": False,
+        "scopes": False,
         "self_training": False,
         "balance": False,
         "precision": "no",
@@ -82,5 +106,9 @@ def complete(settings: Settings, language: str, class_counts: np.ndarray, device
         if not pretrained:
             choices |= {"learning_rate": 3e-3, "token_dropout": 0.2, "adversarial": 0.25, "shortcut": True}
             # Guesses at a rare class are too often wrong to learn from.
-            choices["self_training"] = settings.unlabelled is not None and not (settings.teacher or choices["balance"])
+            choices["self_training"] = has_unlabelled and not choices["balance"]
+            if starts_trained:
+                choices |= {"learning_rate": 1e-3, "batch_size": 32 if rows < 20_000 else 64}
+    if plan == "corrections":
+        choices |= {"epochs": 4, "batch_size": 32, "balance": False, "token_dropout": 0.0, "adversarial": 0.0}
     return replace(settings, **{name: value for name, value in choices.items() if getattr(settings, name) is None})

@@ -8,16 +8,21 @@ from typing import Any, Literal
 
 from hf_sentiment._utils.fields import check_limits, flag, option
 from hf_sentiment._utils.hub_ids import public_name
+from hf_sentiment.data.options import ReadOptions
 from hf_sentiment.errors import UserError
+
+NOTHING = "none"  # as --from
 
 _SOURCES = ("encoder", "vectors", "from_model", "teacher", "unlabelled", "stop_words")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Destination:
     """Where a run is written. None of this changes the model."""
 
-    output: Path | None = option(None, "Folder for the model. By default a new one, named after the architecture.")
+    output: str | Path | None = option(
+        None, "Folder for the model. By default a new one, named after the architecture."
+    )
     overwrite: bool = option(False, "Replace a model or an unfinished run in that folder.")
     resume: bool = option(False, "Go on from the last checkpoint of an interrupted run.")
     checkpoint_minutes: float = option(5.0, "Time between checkpoints, beside the one after each epoch.", minimum=0)
@@ -27,11 +32,13 @@ class Destination:
         check_limits(self)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Sizes:
     """The shape of the network. Each is a field of the model's config, which holds the default."""
 
-    max_tokens: int | None = option(None, "A longer review keeps its start and its end.", minimum=4)
+    max_tokens: int | None = option(
+        None, "A longer review keeps its start and its end. 2,048 for an encoder.", minimum=4
+    )
     window_tokens: int | None = option(None, "Tokens that a transformer reads at once.", minimum=4)
     embedding_size: int | None = option(None, "Width of trained word vectors.", minimum=1)
     kernel_sizes: str | Sequence[int] | None = option(None, "Widths of the parallel convolutions, as 3,4,5.")
@@ -59,7 +66,7 @@ class Sizes:
         return {name: value for name, value in asdict(self).items() if value is not None}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Settings:
     """What is trained, on what, and how."""
 
@@ -72,23 +79,29 @@ class Settings:
 
     license: str | None = option(None, "The licence to name on the model card, such as apache-2.0.")
 
-    from_model: str | None = option(None, "Go on training this model, with new data or new labels.")
-    encoder: str | None = option(None, "Pretrained encoder of the albert models. By default it follows the language.")
+    from_model: str | Path | None = option(None, "The model to start from, or none. By default, the built-in one.")
+    from_revision: str | None = option(None, "Branch, tag or commit of that model, if it is on the Hub.")
+    encoder: str | Path | None = option(
+        None, "Pretrained encoder of the albert models. By default it follows the language."
+    )
     freeze_encoder: bool = option(False, "Train only the layers above the encoder, which reads each text once.")
-    vectors: Path | None = option(None, "Read word vectors from this word2vec file, text or binary.")
+    vectors: str | Path | None = option(None, "Read word vectors from this word2vec file, text or binary.")
     word2vec: Literal["skip-gram", "cbow", "none"] = option("skip-gram", "How to train word vectors; none is random.")
     freeze_vectors: bool = option(False, "Keep the word vectors as they start.")
-    unlabelled: str | None = option(None, "More reviews, without labels, to learn from.")
+    unlabelled: str | Any = option(None, "More reviews, without labels, to learn from.")
     unlabelled_column: str | None = option(None, "As --text-column, for those reviews.")
     unlabelled_encoding: str | None = option(None, "As --encoding, for those reviews.")
     unlabelled_sheet: str | None = option(None, "As --sheet, for those reviews.")
+    unlabelled_config: str | None = option(None, "As --dataset-config, for those reviews.")
     self_training: bool | None = option(None, "With no teacher, learn the model's own guesses on those reviews.")
-    teacher: str | None = option(None, "A text classifier, ours or any other, whose scores to learn.")
+    teacher: str | Path | None = option(None, "A text classifier, ours or any other, whose scores to learn.")
 
     segmentation: Literal["words", "characters"] = option("words", "The unit of Chinese text in word-vector models.")
+    max_words: int = option(100_000, "The most words in a word-vector model's vocabulary.", minimum=1)
+    scopes: bool | None = option(None, "Mark the words after a negation, and around a turn such as 'but'.")
     boundaries: Literal["clauses", "sentences"] = option("clauses", "Where the sentence models cut a review.")
     clean: bool = option(False, "Remove emoji and special characters.")
-    stop_words: Path | None = option(None, "A file of words, one a line, that a word-vector model leaves out.")
+    stop_words: str | Path | None = option(None, "A file of words, one a line, that a word-vector model leaves out.")
     chinese_only: bool = option(False, "Drop training reviews that are not Chinese.")
 
     epochs: int | None = option(None, "The most passes over the training data.", minimum=1)
@@ -121,16 +134,9 @@ class Settings:
         return values | {name: public_name(values[name]) for name in _SOURCES if values[name] is not None}
 
 
-def describe(settings: Settings, sizes: Sizes) -> dict[str, str]:
-    """What must stay the same for a run to count as the same run."""
-    return {flag(name): repr(value) for name, value in (settings.published() | asdict(sizes)).items()}
-
-
-def first_change(before: dict[str, str], now: dict[str, str]) -> str | None:
-    for key in sorted(before.keys() | now.keys()):
-        if before.get(key) != now.get(key):
-            return f"{key} was {before.get(key)} and is now {now.get(key)}" if key[0] == "-" else f"{key} changed"
-    return None
+@dataclass(frozen=True, kw_only=True)
+class TrainOptions(ReadOptions, Sizes, Settings, Destination):
+    """The keywords of `train`, as editors and type checkers see them."""
 
 
 def _numbers(name: str, given: str | Sequence[float], example: str) -> tuple[float, ...]:

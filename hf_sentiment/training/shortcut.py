@@ -3,92 +3,105 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 import torch
 from scipy import sparse
 
 from hf_sentiment.evaluation.calibration import calibrated_loss
-from hf_sentiment.models import SentimentConfig, SentimentForSequenceClassification
-from hf_sentiment.models.ngrams import NgramShortcut, ngram_keys
-from hf_sentiment.text.tokens import Tokens, index_in
+from hf_sentiment.models import SentimentForSequenceClassification
+from hf_sentiment.models.ngrams import NgramShortcut
+from hf_sentiment.text.copies import count_once
+from hf_sentiment.text.ngram_hashing import ngram_keys
+from hf_sentiment.text.tokens import Tokens
+from hf_sentiment.training.dataset import Rows
 from hf_sentiment.training.linear import LinearModel, fit_nbsvm
 
-COSTS = (0.3, 1.0, 3.0)
+COSTS, USUAL_COST = (0.3, 1.0, 3.0), 1.0
 MAX_WEIGHTS = 1_500_000  # n-grams times classes, which bounds the model's file
-MAX_TOKENS = 7_000_000  # of training text, which bounds the memory of the fit
+MAX_TOKENS = 16_000_000  # of training text, which bounds the memory of the fit
 SLOTS_PER_NGRAM = 4  # one n-gram in nine then loses its slot to a stronger one
 
-
-@dataclass(frozen=True)
-class Ngrams:
-    """Turns tokens into the features that `NgramShortcut` weighs."""
-
-    spellings: np.ndarray
-    order: int
-
-    def keys(self, tokens: Tokens) -> Tokens:
-        def hash_ngrams(ids: np.ndarray, mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-            keys = ngram_keys(
-                torch.from_numpy(ids), torch.from_numpy(mask), torch.from_numpy(self.spellings), self.order
-            )
-            return keys.numpy(), keys.numpy() > 0
-
-        return tokens.transform(hash_ngrams)
+_MOST_ROWS_TO_TRY_COSTS = 100_000
+_TOKENS_AT_ONCE = 500_000
 
 
 @dataclass(frozen=True)
 class NgramModel:
-    ngrams: Ngrams
+    spellings: np.ndarray
+    order: int
     keys: np.ndarray
     linear: LinearModel
+    damping: int = 0
+
+    @property
+    def bias(self) -> np.ndarray:
+        """Damped, the n-grams leave a short text to the network, and so must their bias."""
+        return self.linear.bias * (not self.damping)
 
     def logits(self, tokens: Tokens) -> np.ndarray:
-        return self.linear.logits(_features(self.ngrams.keys(tokens), self.keys))
+        features = _features(_ngrams(tokens, self.spellings, self.order), self.keys)
+        known = np.diff(features.indptr)[:, None] + 1
+        return (features @ self.linear.weights) * known / (known + self.damping) + self.bias
 
 
 def fit_ngram_model(
-    ngrams: Ngrams,
-    train: Tokens,
-    labels: np.ndarray,
-    validation: Tokens,
-    answers: np.ndarray,
-    classes: int,
-    balance: bool,
+    spellings: np.ndarray, order: int, classes: int, balance: bool, train: Rows, validation: Rows | None
 ) -> NgramModel:
-    """NBSVM over the n-grams of two or more texts, at the cost that does best on validation."""
+    """NBSVM at the cost that does best on validation, over the n-grams of two or more texts that are no copies."""
     shuffled = np.random.default_rng(0).permutation(len(train))
-    rows = np.sort(shuffled[train.lengths[shuffled].cumsum() <= MAX_TOKENS])
-    found = ngrams.keys(train.take(rows))
-    keys, counts = np.unique(found.ids, return_counts=True)
+    rows = np.sort(shuffled[train.tokens.lengths[shuffled].cumsum() <= MAX_TOKENS])
+    found = _ngrams(train.tokens.take(rows), spellings, order)
+    keys, counts = count_once(found, train.originals[rows])
     keys = keys[np.argsort(-counts, kind="stable")[: min((counts > 1).sum(), MAX_WEIGHTS // classes)]]
+    features, labels = _features(found, keys), train.class_ids[rows]
+    del found
 
-    features, held_out = _features(found, keys), _features(ngrams.keys(validation), keys)
-    fits = (fit_nbsvm(features, labels[rows], classes, cost, balance) for cost in COSTS)
-    return NgramModel(ngrams, keys, min(fits, key=lambda fit: calibrated_loss(fit.logits(held_out), answers)))
+    if validation is None or len(rows) > _MOST_ROWS_TO_TRY_COSTS:
+        return NgramModel(spellings, order, keys, fit_nbsvm(features, labels, classes, USUAL_COST, balance))
+    held_out = _features(_ngrams(validation.tokens, spellings, order), keys)
+    fits = (fit_nbsvm(features, labels, classes, cost, balance) for cost in COSTS)
+    best = min(fits, key=lambda fit: calibrated_loss(fit.logits(held_out), validation.class_ids))
+    return NgramModel(spellings, order, keys, best)
 
 
 def install_shortcut(model: SentimentForSequenceClassification, fitted: NgramModel, scale: float) -> None:
     """Add `scale` times the n-gram weights to the model, on top of any shortcut that it has."""
     keys, weights = fitted.keys, fitted.linear.weights * np.float32(scale)
+    slots = SLOTS_PER_NGRAM * len(keys) + 1
     if model.shortcut is not None:
+        if not scale:
+            return
         used = model.shortcut.keys > 0
         keys, merged = np.unique(np.concatenate([keys, model.shortcut.keys[used].numpy()]), return_inverse=True)
         both = np.concatenate([weights, model.shortcut.weight.data[used].numpy()])
-        weights = np.zeros((len(keys), weights.shape[1]), np.float32)
-        np.add.at(weights, merged, both)
+        weights = np.stack([np.bincount(merged, column, len(keys)) for column in both.T], axis=1).astype(np.float32)
+        # A multiple of the old size, so that the old n-grams cannot meet each other in a slot.
+        slots = model.config.ngram_slots * -(-SLOTS_PER_NGRAM * len(keys) // model.config.ngram_slots) or 1
+    model.config.ngram_damping = fitted.damping
+    fill_shortcut(model, keys, weights, fitted.spellings, slots)
 
-    config: SentimentConfig = model.config
-    config.ngram_slots, config.spelling_width = SLOTS_PER_NGRAM * len(keys) + 1, fitted.ngrams.spellings.shape[1]
+
+def fill_shortcut(
+    model: SentimentForSequenceClassification, keys: np.ndarray, weights: np.ndarray, spellings: np.ndarray, slots: int
+) -> None:
+    """Of the n-grams that fall in one slot, the strongest stays."""
+    model.config.ngram_slots, model.config.spelling_width = slots, spellings.shape[1]
     by_strength = np.argsort(-np.ptp(weights, axis=1), kind="stable")
-    slots, first = np.unique(keys[by_strength] % config.ngram_slots, return_index=True)
-    model.shortcut = NgramShortcut(config)
-    model.shortcut.spellings[:] = torch.from_numpy(fitted.ngrams.spellings)
-    model.shortcut.keys[slots] = torch.from_numpy(keys[by_strength[first]])
-    model.shortcut.weight.data[slots] = torch.from_numpy(weights[by_strength[first]])
+    places, first = np.unique(keys[by_strength] % slots, return_index=True)
+    model.shortcut = NgramShortcut(model.config)
+    model.shortcut.spellings[:] = torch.from_numpy(spellings)
+    model.shortcut.keys[places] = torch.from_numpy(keys[by_strength[first]])
+    model.shortcut.weight.data[places] = torch.from_numpy(weights[by_strength[first]])
+
+
+def _ngrams(tokens: Tokens, spellings: np.ndarray, order: int) -> Tokens:
+    return Tokens.join([ngram_keys(part, spellings, order) for part in tokens.parts(_TOKENS_AT_ONCE)])
 
 
 def _features(found: Tokens, keys: np.ndarray) -> sparse.csr_array:
     """[texts, keys]: where a text holds an n-gram, a value that shrinks with the root of how many it holds."""
-    columns = index_in(found.ids, keys)
+    columns = pc.index_in(found.ids, pa.array(keys)).fill_null(-1).to_numpy()  # faster than a binary search
     known = columns >= 0
     row_ends = np.append(0, known.cumsum(dtype=np.int32))[np.append(0, found.lengths.cumsum())].astype(np.int32)
     counts = np.diff(row_ends)

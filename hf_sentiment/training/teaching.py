@@ -72,11 +72,10 @@ class Teacher:
         with Progress("Asking the teacher", len(missing)) as progress:
             for start in range(0, len(missing), _TEXTS_PER_SAVE):
                 rows = missing[start : start + _TEXTS_PER_SAVE]
-                scores = self.classifier.probabilities(texts.take(rows).to_pylist())
+                scores = self.classifier.probabilities(texts.take(rows), progress.advance)
                 self.cache.mkdir(exist_ok=True)
                 with atomic_file(self.cache / f"{keys[rows[0]]:x}.npz") as file:
                     np.savez(file, keys=keys[rows], scores=scores)
-                progress.advance(len(rows))
         cached_keys, cached_scores = self._cached()
         order = np.argsort(cached_keys)
         return cached_scores[order[np.searchsorted(cached_keys, keys, sorter=order)]]

@@ -3,8 +3,8 @@ import pytest
 from support import frame
 
 import hf_sentiment
-from hf_sentiment.comparison.ranking import Comparison, Run
 from hf_sentiment.comparison import runner as comparison
+from hf_sentiment.comparison.ranking import Comparison, Run
 
 
 def test_a_comparison_keeps_its_models_and_goes_on_from_them(tiny, encoder, tmp_path, monkeypatch):

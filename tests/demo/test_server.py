@@ -36,7 +36,7 @@ def test_the_api_predicts_and_explains_with_the_named_model(client, trained):
     text = "The room is dirty."
     flagship = trained("albert-bilstm-attention-cnn")
     assert set(client.view_api(return_format="dict")["named_endpoints"]) == {"/predict", "/explain"}
-    assert client.predict(text, api_name="/predict") == trained().predict(text)._asdict()
+    assert client.predict(text, api_name="/predict")["scores"] == pytest.approx(trained().predict(text).scores)
     assert client.predict(text, "flagship", api_name="/explain") == flagship.explain(text).to_dict()
 
 

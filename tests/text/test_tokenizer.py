@@ -1,8 +1,9 @@
+from itertools import count
+from random import Random
+
 import numpy as np
 import pandas
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from support import SHARED, needs_shared
 
 from hf_sentiment.text.encoding import WordEncoder
@@ -15,9 +16,16 @@ TEXTS = [
 ]
 
 
+def learned(texts, clean=False):
+    tokenizer = new_tokenizer(clean)
+    return learn_words(
+        tokenizer, zip(map(tokenizer.normalizer.normalize_str, texts), count()), chinese_words=True, most=100_000
+    )
+
+
 @pytest.fixture(scope="module")
 def tokenizer():
-    return learn_words(new_tokenizer(), TEXTS)
+    return learned(TEXTS)
 
 
 def pieces(tokenizer, text):
@@ -39,6 +47,15 @@ def pieces(tokenizer, text):
         ("JD20A31B77", ["🔢"]),
         ("First.Last@mail.example.org", ["📧"]),
         ("HTTPS://example.org/a?b=1房间", ["🔗", "房间"]),
+        ("XKQZ7B", ["🔢"]),
+        ("138/0013/8000", ["🔢"]),
+        ("139–1234–5678", ["🔢"]),
+        ("٠١٢٣٤٥٦٧٨٩", ["🔢"]),
+        ("josé.garcia@correo.es.", ["📧", "."]),
+        ("pay @ann_smith", ["pay", "📧"]),
+        ("mysite.com/u/name", ["🔗"]),
+        ("shop.example.cn", ["🔗"]),
+        ("not.able", ["not", ".", "able"]),
         ("", []),
     ],
 )
@@ -47,48 +64,40 @@ def test_raw_text_becomes_words(tokenizer, text, expected):
 
 
 def test_cleaning_drops_emoji_and_symbols_and_keeps_sentence_marks():
-    assert pieces(learn_words(new_tokenizer(clean=True), TEXTS), "干净😀★~！not") == ["干净", "!", "not"]
+    assert pieces(learned(TEXTS, clean=True), "干净😀★~！not") == ["干净", "!", "not"]
 
 
-def test_a_word_of_one_text_stays_out_however_often_that_text_is_copied():
-    assert pieces(
-        learn_words(new_tokenizer(), ["secret secret word", "Secret secret word", "a word"]), "secret word"
-    ) == ["[UNK]", "word"]
+def test_an_unknown_word_is_read_by_its_stem():
+    misspelt = ["dissapointed", "dissapointing", "dissapoint", "dissapoited", "dissapoints", "dissapointd"]
+    assert pieces(learned(misspelt), "dissapointment") == ["dissapoi", "[UNK]"]
 
 
 FRAGMENTS = [
     *"   '`.,-(\"<>/:@\n\r35",
     *["not", "Able", "zz", "138", "<br", "/>", "<p>", "b.cn", "www.", "WWW", "http://", "[END]", "[PAD]"],
+    *["<br />", "\r\n", "ooo", "o", "com", ".com", "/u", "’", "“", "…", "\u0338", "\0", "x7", "&", "~"],
     *"房間哈干净乾是出差龘㈱⽬䷀\ufe0f，😀\u0301\u200cé▁",
     *["哈哈", "房间", "目的"],
 ]
 
 
-@settings(derandomize=True, max_examples=25, deadline=None, database=None)
-@given(st.randoms(use_true_random=True), st.text(max_size=20) | st.just("[UNK] zz"))
-def test_tokenising_by_distinct_pieces_gives_the_tokenizers_ids(tokenizer, random, extra):
-    texts = [extra, *("".join(random.choices(FRAGMENTS, k=random.randrange(14))) for _ in range(600))]
-    texts.append("long enough for the fast path " * 700)
-    assert list(WordEncoder(tokenizer)(texts)) == [row.ids for row in tokenizer.encode_batch(texts)]
+@pytest.mark.parametrize("extra", ["", "[UNK] zz", "\0\U0010ffff", "Ünïcödé ǅ ẞ"])
+def test_compiled_tokenising_gives_the_tokenizers_ids(tokenizer, extra):
+    random = Random(extra)
+    texts = [extra, *("".join(random.choices(FRAGMENTS, k=random.randrange(14))) for _ in range(5000))]
+    assert list(WordEncoder.of(tokenizer)(texts)) == [row.ids for row in tokenizer.encode_batch(texts)]
 
 
 @needs_shared
 @pytest.mark.parametrize(("corpus", "clean"), [("shopping", False), ("movie", True), ("rt", False), ("imdb", True)])
-def test_tokenising_by_distinct_pieces_gives_the_tokenizers_ids_on_real_reviews(corpus, clean):
+def test_compiled_tokenising_gives_the_tokenizers_ids_on_real_reviews(corpus, clean):
     texts = (
         pandas.read_parquet(SHARED / "corpora" / corpus / "train.parquet")
         .text[: 400 if corpus == "imdb" else 5000]
         .tolist()
     )
-    tokenizer = learn_words(new_tokenizer(clean), texts[::2])
-    assert list(WordEncoder(tokenizer)(texts)) == [row.ids for row in tokenizer.encode_batch_fast(texts)]
-
-
-def test_a_normalised_chinese_character_stays_as_it_is(tokenizer):
-    """The fast path relies on it to find one in the vocabulary as it is written."""
-    once = tokenizer.normalizer.normalize_str("，".join(map(chr, [*range(0x2E80, 0xA000), *range(0xF900, 0xFB00)])))
-    kept = "，".join(character for character in once if "\u4e00" <= character <= "\u9fff")
-    assert tokenizer.normalizer.normalize_str(kept) == kept.replace("，", ",")
+    tokenizer = learned(texts[::2], clean)
+    assert list(WordEncoder.of(tokenizer)(texts)) == [row.ids for row in tokenizer.encode_batch_fast(texts)]
 
 
 def test_one_huge_review_does_not_inflate_a_batch():

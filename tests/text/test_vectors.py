@@ -35,7 +35,9 @@ def test_a_useless_vector_file_is_refused(tmp_path, content, cause):
 @pytest.mark.parametrize(("name", "width"), [("english-10d-binary.bin", 10), ("chinese-100d-text.bin", 100)])
 def test_real_vector_files_are_read(name, width):
     vectors, found = read_vectors(
-        SHARED / "vectors" / name, learn_words(new_tokenizer(), ["the of 的", "of the 的 是"]), 0
+        SHARED / "vectors" / name,
+        learn_words(new_tokenizer(), [("▁the▁▁of▁的", 0), ("▁of▁▁the▁的是", 1)], True, 100),
+        0,
     )
     assert vectors.shape[1] == width and found > 0
 

@@ -33,7 +33,9 @@ def test_a_chinese_albert_is_read_by_its_bert_vocabulary(trained):
 
 @pytest.mark.parametrize(("language", "name"), [("en", "albert/albert-base-v2"), ("zh", "uer/albert-base-chinese")])
 def test_the_default_encoder_follows_the_language(language, name):
-    assert recipe.complete(Settings(model=FLAGSHIP), language, np.array([5, 5]), "cpu").encoder.startswith(name)
+    assert recipe.complete(
+        Settings(model=FLAGSHIP), language, np.array([5, 5]), "cpu", "holdout", False, False
+    ).encoder.startswith(name)
 
 
 def test_a_frozen_encoder_reads_each_text_once_and_leaves_no_cache(tiny, encoder, tmp_path, monkeypatch):
@@ -62,6 +64,6 @@ def test_the_encoder_learns_at_its_own_rate(tiny, encoder, trained, tmp_path):
 
 def test_an_unusable_encoder_is_refused_with_an_alternative(tiny, tmp_path):
     english = write_encoder(tmp_path / "english", ["only some words"])
-    for encoder, cause in [(english, "unknown to the encoder"), (tmp_path / "absent", "Cannot load the encoder")]:
+    for encoder, cause in [(english, "unknown to the encoder"), (tmp_path / "absent", "There is no folder")]:
         with pytest.raises(hf_sentiment.UserError, match=rf"(?s){cause}.*bert-base-chinese.*HF_ENDPOINT"):
             hf_sentiment.train(frame(60), output=tmp_path / "model", **tiny(FLAGSHIP) | {"encoder": str(encoder)})

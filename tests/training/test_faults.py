@@ -16,7 +16,7 @@ import hf_sentiment
 from hf_sentiment import UserError
 from hf_sentiment._utils import folders
 from hf_sentiment.models import SentimentForSequenceClassification
-from hf_sentiment.training.loop import Loop
+from hf_sentiment.training.trainer import Trainer
 
 
 def weights(folder):
@@ -33,7 +33,7 @@ def existing(trained, tmp_path):
 
 
 def interrupt(monkeypatch, at_step, **options):
-    step = Loop._step
+    step = Trainer._step
 
     def stop(self, *rows):
         if self.state.step == at_step:
@@ -41,7 +41,7 @@ def interrupt(monkeypatch, at_step, **options):
         step(self, *rows)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(Loop, "_step", stop)
+        patch.setattr(Trainer, "_step", stop)
         hf_sentiment.train(frame(240), **options)
 
 
@@ -49,8 +49,8 @@ def interrupt(monkeypatch, at_step, **options):
 def test_a_run_resumed_within_an_epoch_ends_as_an_unbroken_one(tiny, trained, tmp_path, monkeypatch, architecture):
     options = tiny(architecture) | {"output": tmp_path / "model"}
     interrupt(monkeypatch, 15, checkpoint_minutes=0, **options)
-    steps, step = [], Loop._step
-    monkeypatch.setattr(Loop, "_step", lambda self, *rows: steps.append(self.state.step) or step(self, *rows))
+    steps, step = [], Trainer._step
+    monkeypatch.setattr(Trainer, "_step", lambda self, *rows: steps.append(self.state.step) or step(self, *rows))
     resumed = hf_sentiment.train(frame(240), resume=True, **options)
     monkeypatch.undo()
     assert steps[0] == 15
@@ -73,7 +73,7 @@ def test_a_killed_process_resumes_to_the_same_weights(tiny, trained, tmp_path):
         f"import hf_sentiment; hf_sentiment.train({str(tmp_path / 'data.csv')!r}, checkpoint_minutes=0, **{options!r})"
     )
     with subprocess.Popen([sys.executable, "-c", code]) as process:
-        while process.poll() is None and not (tmp_path / "model.partial" / "keep-checkpoint.pt").exists():
+        while process.poll() is None and not (tmp_path / "model.partial" / "keep-training.pt").exists():
             time.sleep(0.005)
         process.kill()
     assert not (tmp_path / "model").exists()
@@ -93,12 +93,12 @@ def test_resuming_names_what_changed_and_keeps_the_checkpoint(tiny, tmp_path, mo
     ]:
         with pytest.raises(UserError, match=message):
             hf_sentiment.train(rows, **options | changes)
-    assert (tmp_path / "model.partial" / "keep-checkpoint.pt").exists()
+    assert (tmp_path / "model.partial" / "keep-training.pt").exists()
 
 
 def test_resuming_a_finished_run_changes_nothing(tiny, existing, monkeypatch):
     before = contents(existing)
-    monkeypatch.setattr(Loop, "_step", None)
+    monkeypatch.setattr(Trainer, "_step", None)
     hf_sentiment.train(frame(240), output=existing, resume=True, **tiny())
     with pytest.raises(UserError, match="--overwrite"):
         hf_sentiment.train(frame(60), output=existing, resume=True, **tiny())
@@ -109,7 +109,7 @@ def test_an_export_spares_an_interrupted_run(tiny, trained, tmp_path, monkeypatc
     interrupt(monkeypatch, 15, output=tmp_path / "model", **tiny())
     with pytest.raises(UserError, match="interrupted"):
         trained().export(tmp_path / "model")
-    assert (tmp_path / "model.partial" / "keep-checkpoint.pt").exists()
+    assert (tmp_path / "model.partial" / "keep-training.pt").exists()
 
 
 def test_another_seed_gives_another_model(tiny, trained, tmp_path):
@@ -154,7 +154,7 @@ def test_a_full_disk_leaves_the_earlier_model_whole_and_the_run_resumable(tiny, 
         patch.setattr(SentimentForSequenceClassification, "save_pretrained", fill_the_disk)
         hf_sentiment.train(frame(60), **options)
     assert contents(existing) == before
-    monkeypatch.setattr(Loop, "_step", None)
+    monkeypatch.setattr(Trainer, "_step", None)
     assert weights(hf_sentiment.train(frame(60), resume=True, **options).folder) != before["model.safetensors"]
 
 
@@ -178,7 +178,7 @@ def test_exhausted_memory_gets_a_remedy(tiny, tmp_path, monkeypatch):
     def exhaust(self, *rows):
         raise torch.OutOfMemoryError
 
-    monkeypatch.setattr(Loop, "_step", exhaust)
+    monkeypatch.setattr(Trainer, "_step", exhaust)
     with pytest.raises(UserError, match="--max-tokens"):
         hf_sentiment.train(frame(60), output=tmp_path / "model", **tiny())
     assert not any(tmp_path.iterdir())

@@ -132,16 +132,18 @@ def test_self_training_is_refused_where_it_would_do_nothing(tiny, trained, pool,
 
 @pytest.mark.parametrize(("counts", "wanted"), [([50, 50], True), ([95, 5], False)])
 def test_self_training_is_the_default_only_on_balanced_data(counts, wanted):
-    settings = recipe.complete(Settings(model="textcnn", unlabelled="pool.csv"), "en", np.array(counts), "cpu")
+    settings = recipe.complete(
+        Settings(model="textcnn", unlabelled="pool.csv"), "en", np.array(counts), "cpu", "holdout", False, True
+    )
     assert settings.self_training is wanted
 
 
 def test_the_teachers_scores_survive_an_interruption(tiny, trained, pool, tmp_path, monkeypatch):
     asked, probabilities = [], hf_sentiment.Classifier.probabilities
 
-    def interrupt_the_second_call(self, texts):
+    def interrupt_the_second_call(self, texts, on_progress):
         if self.folder == trained().folder:
-            asked.append(texts)
+            asked.append(texts.to_pylist())
             if len(asked) == 2:
                 raise KeyboardInterrupt
         return probabilities(self, texts)

@@ -1,0 +1,144 @@
+"""`textcnn` and the n-gram shortcut as compiled loops, over texts that lie end to end. Tests hold them to `forward`.
+
+A convolution of word vectors is a sum of table rows: what each word of the window gives the filters from its place.
+Folding makes that table, in 16 bits with a scale for each row, since fetching rows is most of the work.
+"""
+
+import numpy as np
+
+from hf_sentiment._utils.compiling import compiled, compiled_exclusive
+
+_LARGEST_INT16 = 32_767
+
+
+@compiled
+def select_tokens(
+    ids: np.ndarray, lengths: np.ndarray, wanted: np.ndarray, limit: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each text's wanted tokens. Of more than `limit`, the start and the end."""
+    kept, counts = np.empty_like(ids), np.empty_like(lengths)
+    size = end = 0
+    for text, length in enumerate(lengths):
+        first, end = size, end + length
+        for token in ids[end - length : end]:
+            kept[size] = token
+            size += wanted[token]
+        excess = size - first - limit
+        if excess > 0:
+            size -= excess
+            for place in range(first + limit // 2, size):
+                kept[place] = kept[place + excess]
+        counts[text] = size - first
+    return kept[:size], counts
+
+
+@compiled
+def mark_scopes(
+    ids: np.ndarray, lengths: np.ndarray, cues: np.ndarray, stops: np.ndarray, reaches: np.ndarray
+) -> np.ndarray:
+    """For each token, a bit for each scope that it lies in. `cues` and `stops` hold such bits for each word."""
+    marks, end = np.zeros(len(ids), np.uint8), 0
+    for length in lengths:
+        end += length
+        for cue in range(end - length, end):
+            for scope in range(len(reaches) if cues[ids[cue]] else 0):
+                bit, reach = 1 << scope, reaches[scope]
+                for distance in range(1, abs(reach) + 1 if cues[ids[cue]] & bit else 0):
+                    place = cue + (distance if reach > 0 else -distance)
+                    if not end - length <= place < end or stops[ids[place]] & bit:
+                        break
+                    marks[place] |= bit
+    return marks
+
+
+@compiled_exclusive
+def fold(rows: np.ndarray, vectors: np.ndarray, kernels: np.ndarray, table: np.ndarray, scales: np.ndarray) -> None:
+    """Fill in those of the table's `rows` that no text has needed before. `kernels` is [vector width, table width]."""
+    exact = np.empty(kernels.shape[1], np.float32)
+    for row in rows:
+        if scales[row] > 0:
+            continue
+        exact[:] = 0
+        for dimension in range(len(kernels)):
+            for column in range(len(exact)):
+                exact[column] += vectors[row, dimension] * kernels[dimension, column]
+        largest = np.float32(1e-20)
+        for value in exact:
+            largest = max(largest, abs(value))
+        scale = largest / np.float32(_LARGEST_INT16)
+        for column in range(len(exact)):
+            table[row, column] = np.rint(exact[column] / scale)
+        scales[row] = scale
+
+
+@compiled
+def peaks(
+    ids: np.ndarray,
+    lengths: np.ndarray,
+    marks: np.ndarray,
+    table: np.ndarray,
+    scales: np.ndarray,
+    first_scope_row: int,
+    columns: np.ndarray,
+    bins: int,
+) -> np.ndarray:
+    """[texts, bins, filters]: each filter's best window.
+
+    `columns[place]` to `columns[place + 1]` of a row serve the filters that reach that far, which come first.
+    """
+    best = np.full((len(lengths), bins, columns[1]), -1e30, np.float32)
+    window, first = np.empty(columns[1], np.float32), 0
+    for text, length in enumerate(lengths):
+        for part in range(bins):
+            peak = best[text, part]
+            for start in range(part * length // bins, -(-(part + 1) * length // bins)):
+                window[:] = 0
+                for place in range(min(len(columns) - 1, length - start)):
+                    row, mark = ids[first + start + place], marks[first + start + place]
+                    _add(window, table[row, columns[place] : columns[place + 1]], scales[row])
+                    if mark:
+                        scope_row = first_scope_row + mark
+                        _add(window, table[scope_row, columns[place] : columns[place + 1]], scales[scope_row])
+                for column in range(len(window)):
+                    peak[column] = max(peak[column], window[column])
+        first += length
+    return best
+
+
+@compiled
+def _add(total: np.ndarray, values: np.ndarray, scale: np.float32) -> None:
+    for column in range(len(values)):
+        total[column] += np.float32(values[column]) * scale
+
+
+@compiled
+def linear(inputs: np.ndarray, weight: np.ndarray, bias: np.ndarray) -> np.ndarray:
+    """As `nn.Linear`. NumPy's product would start threads of its own, which get in the way of ours."""
+    outputs = np.empty((len(inputs), len(weight)), np.float32)
+    for text in range(len(inputs)):
+        for unit in range(len(weight)):
+            total = bias[unit]
+            for column in range(weight.shape[1]):
+                total += inputs[text, column] * weight[unit, column]
+            outputs[text, unit] = total
+    return outputs
+
+
+@compiled
+def weigh_ngrams(
+    keys: np.ndarray, lengths: np.ndarray, table_keys: np.ndarray, weights: np.ndarray, damping: int
+) -> np.ndarray:
+    """The shortcut's logits, from each text's distinct keys."""
+    logits, known = np.zeros((len(lengths), weights.shape[1]), np.float32), np.empty(lengths.max() + 1, np.uint32)
+    end = 0
+    for text, length in enumerate(lengths):
+        count, end = 0, end + length
+        for key in keys[end - length : end]:  # with no branch, the processor waits for many cache misses at once
+            known[count] = slot = np.uint32(key) % np.uint32(len(table_keys))
+            count += table_keys[slot] == key
+        for label in range(weights.shape[1]):
+            total = np.float32(0)
+            for slot in known[:count]:
+                total += weights[slot, label]
+            logits[text, label] = total * np.sqrt(count + 1) / (count + 1 + damping)
+    return logits

@@ -1,0 +1,81 @@
+"""Whether a model can read a text. Any string gets a score, but only these deserve a verdict."""
+
+import unicodedata
+from collections.abc import Sequence
+
+import numpy as np
+
+from hf_sentiment.errors import UserError
+from hf_sentiment.inference.backend import Backend, OwnBackend
+from hf_sentiment.text.scripts import NO_SCRIPT, SCRIPTS, main_scripts
+from hf_sentiment.text.symbols import SPECIAL_TOKENS, WORD_EDGE
+from hf_sentiment.text.tokens import text_parts
+
+UNREADABLE = "not in a language that the model reads"
+
+_SHARE_OF_VOCABULARY = 0.02
+
+
+class Readability:
+    """A text is readable if it is in a script that the model learned, and has a word or an emoji that it knows."""
+
+    def __init__(self, backend: Backend) -> None:
+        self.backend = backend
+        pieces, special = _vocabulary(backend)
+        self.is_word = np.fromiter(map(_is_word, pieces), bool, len(pieces))
+        self.is_known = np.ones(len(pieces), bool)
+        self.is_word[special] = self.is_known[special] = False
+        self.scripts = list(backend.config.get("scripts") or _vocabulary_scripts(backend))
+
+    def __call__(self, texts: Sequence[str]) -> np.ndarray:
+        return np.concatenate([np.empty(0, bool), *map(self._judge, text_parts(texts, 1_000_000))])
+
+    def _judge(self, texts: Sequence[str]) -> np.ndarray:
+        tokens, scripts = self.backend.encode(texts), np.array(SCRIPTS)[main_scripts(texts)]
+
+        def has(wanted: np.ndarray) -> np.ndarray:
+            running = np.append(0, wanted.take(tokens.ids).cumsum())
+            return running[tokens.starts + tokens.lengths] > running[tokens.starts]
+
+        learned = np.isin(scripts, self.scripts) if self.scripts else scripts != NO_SCRIPT
+        # Marks and digits alone mean something only to a model that was trained on such texts, as for spam.
+        return np.where(
+            scripts == NO_SCRIPT, has(self.is_word) | (learned & has(self.is_known)), learned & has(self.is_word)
+        )
+
+
+def refuse_unreadable(readable: np.ndarray, source: str = "the file") -> None:
+    """Where most of the texts are unreadable, the model is the wrong one for them."""
+    if 2 * readable.sum() < len(readable):
+        raise UserError(
+            f"The model cannot read {1 - readable.mean():.0%} of the texts in {source}: they are in a script that it "
+            "did not learn, or have no word that it knows. Use a model of their language, or check --text-column."
+        )
+
+
+def _vocabulary(backend: Backend) -> tuple[list[str], list[int]]:
+    """The pieces by id, and the ids of the special ones."""
+    if isinstance(backend, OwnBackend) and backend.tokenises_quickly:  # which spares loading the library's tokenizer
+        return [piece for piece, _ in backend.saved.tokenizer["model"]["vocab"]], list(range(len(SPECIAL_TOKENS)))
+    if isinstance(backend, OwnBackend):
+        ids = backend.tokenizer.get_vocab()
+        special = [index for index, token in backend.tokenizer.get_added_tokens_decoder().items() if token.special]
+    else:
+        ids, special = backend.pretrained_tokenizer.get_vocab(), backend.pretrained_tokenizer.all_special_ids  # type: ignore[attr-defined]
+    pieces = [""] * (max(ids.values()) + 1)
+    for piece, index in ids.items():
+        pieces[index] = piece
+    return pieces, special
+
+
+def _is_word(piece: str) -> bool:
+    return any(c.isalpha() or (c != WORD_EDGE and unicodedata.category(c) == "So") for c in piece)
+
+
+def _vocabulary_scripts(backend: Backend) -> list[str]:
+    """Format 1 names no scripts, but a word-vector model's vocabulary holds how often each word occurred."""
+    if not isinstance(backend, OwnBackend) or backend.is_transformer:
+        return []
+    pieces, scores = zip(*backend.saved.tokenizer["model"]["vocab"][len(SPECIAL_TOKENS) :], strict=True)
+    shares = np.bincount(main_scripts(pieces), np.exp(scores), len(SCRIPTS))
+    return [name for name, share in zip(SCRIPTS[1:], shares[1:], strict=True) if share >= _SHARE_OF_VOCABULARY]

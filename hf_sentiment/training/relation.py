@@ -1,0 +1,60 @@
+"""How the data's labels relate to those of a trained model, worked out from its answers on the data."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import minimize
+
+from hf_sentiment.data.labels import label_key
+from hf_sentiment.evaluation.calibration import cross_entropy
+from hf_sentiment.saved.task import softmax
+
+# How far a hundred labels are expected to move a weight and a bias. The prior keeps a few labels from doing harm.
+_WEIGHT_SPREAD, _BIAS_SPREAD = 0.15, 0.4
+_RELATED = 0.08  # the share of the labels' entropy that the model must explain
+
+
+@dataclass(frozen=True)
+class Relation:
+    """`logits @ weights + bias` are logits for the data's labels."""
+
+    weights: np.ndarray  # [the model's labels, the data's]
+    bias: np.ndarray
+
+    def __call__(self, logits: np.ndarray) -> np.ndarray:
+        return logits @ self.weights + self.bias
+
+    def explains(self, logits: np.ndarray, answers: np.ndarray) -> bool:
+        """Not so of a sentiment model and labels for spam."""
+        shares = np.bincount(answers)[answers] / len(answers)
+        return cross_entropy(self(logits), answers) < (1 - _RELATED) * -np.log(shares).mean()
+
+
+def namesakes(known: Sequence[str], labels: Sequence[str]) -> np.ndarray:
+    """The index in `known` of each label, or -1."""
+    indices = {label_key(label): index for index, label in enumerate(known)}
+    return np.array([indices.get(label_key(label), -1) for label in labels])
+
+
+def fit_relation(logits: np.ndarray, answers: np.ndarray, known: Sequence[str], labels: Sequence[str]) -> Relation:
+    """A logistic regression on the logits. It starts with each label as its namesake, or else its nearest."""
+    classes, centring = len(labels), np.eye(len(known)) - 1 / len(known)
+    logits, wanted = logits @ centring, np.eye(classes)[answers]
+    means, named = wanted.T @ softmax(logits) / wanted.sum(0).clip(min=1)[:, None], namesakes(known, labels)
+    # 0 and 1 are names too, but in another file they may mean the opposite, or stars.
+    is_named = (named >= 0) & np.array([not label_key(label).lstrip("-").isdigit() for label in labels])
+    nearest = np.where(is_named, named, (means - means.mean(0)).argmax(1))
+    inputs = np.column_stack([logits, np.ones(len(logits))])
+    prior = np.vstack([np.eye(len(known))[:, nearest], np.zeros(classes)])
+    spreads = np.append(np.full(len(known), _WEIGHT_SPREAD), _BIAS_SPREAD)[:, None]
+
+    def loss_and_gradient(flat: np.ndarray) -> tuple[float, np.ndarray]:
+        moves = flat.reshape(prior.shape)
+        related = inputs @ (prior + moves * spreads)
+        gradient = inputs.T @ (softmax(related) - wanted) * spreads + moves
+        return cross_entropy(related, answers) * len(answers) + (flat @ flat) / 2, gradient.ravel()
+
+    moves = minimize(loss_and_gradient, np.zeros(prior.size), jac=True, method="L-BFGS-B").x
+    fitted = prior + moves.reshape(prior.shape) * spreads
+    return Relation((centring @ fitted[:-1]).astype(np.float32), fitted[-1].astype(np.float32))

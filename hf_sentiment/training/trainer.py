@@ -1,0 +1,278 @@
+"""The one training loop, for every architecture, device and number of processes."""
+
+import logging
+import math
+import time
+from contextlib import ExitStack, nullcontext
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import torch
+from accelerate import Accelerator
+
+from hf_sentiment._utils.atomic import atomic_file
+from hf_sentiment._utils.progress import Progress
+from hf_sentiment.errors import UserError
+from hf_sentiment.evaluation.calibration import calibrated_loss, cross_entropy
+from hf_sentiment.evaluation.scores import confusion_matrix, macro_f1
+from hf_sentiment.inference.torch_backend import token_budget
+from hf_sentiment.saved.record import Epoch
+from hf_sentiment.text.tokens import batches_within
+from hf_sentiment.training.active_rows import ActiveRows, active_rows
+from hf_sentiment.training.batching import endless_batches, epoch_batches
+from hf_sentiment.training.inputs import Examples
+from hf_sentiment.training.objective import Objective
+from hf_sentiment.training.settings import Settings
+
+logger = logging.getLogger(__name__)
+
+WARM_UP_SHARE = 0.1
+MAX_GRADIENT_NORM = 1.0
+
+# Self-training: the model learns to give a noised, unlabelled review the answer that it gives the clean one.
+UNLABELLED_BATCH = 64
+GUESS_RAMP = (0.1, 0.35)  # the share of training over which its guesses come to count as much as the labels
+GUESS_SHARPNESS = 2.0
+
+_PADDING = np.array([0])  # batches are padded with this id, whatever it stands for
+
+
+@dataclass
+class State:
+    """With the weights and the optimiser, all that a resumed run needs: every random draw follows from the step."""
+
+    step: int = 0
+    epoch_loss: float = 0.0
+    epoch_seconds: float = 0.0
+    history: list[Epoch] = field(default_factory=list)
+    best_epoch: int = 0  # 0 is the model as it started
+    best_loss: float = math.inf
+    best_weights: dict[str, torch.Tensor] = field(default_factory=dict)
+    best_logits: torch.Tensor | None = None
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """How one fit goes about it."""
+
+    title: str
+    checkpoint: Path
+    checkpoint_seconds: float
+    picks_epoch: bool = True  # by validation loss, stopping early; or else it keeps the last
+    starts_trained: bool = False  # so that the untouched model is a candidate
+
+
+class Trainer:
+    def __init__(
+        self,
+        accelerator: Accelerator,
+        objective: Objective,
+        settings: Settings,
+        schedule: Schedule,
+        train: Examples,
+        validation: Examples | None,
+        unlabelled: Examples | None,
+    ) -> None:
+        assert settings.epochs and settings.batch_size, "the recipe fills these in"
+        self.accelerator, self.objective, self.settings, self.schedule = accelerator, objective, settings, schedule
+        self.train, self.validation, self.unlabelled = train, validation, unlabelled
+        self.model, self.plain, self.budget = objective.model, settings.recipe == "plain", token_budget(objective.model)
+        # Every process needs at least one row of every batch.
+        self.steps_per_epoch = min(math.ceil(len(train) / settings.batch_size), len(train) // accelerator.num_processes)
+        self.total_steps = settings.epochs * self.steps_per_epoch
+        self.state = State()
+        self.rows: ActiveRows | None = None
+
+    def fit(self) -> State:
+        """Train from the checkpoint, if there is one, and leave the model with the chosen epoch's weights."""
+        is_transformer = self.model.config.encoder_config is not None
+        with ExitStack() as stack:
+            if self.model.get_input_embeddings().weight.requires_grad and (is_transformer or not self.plain):
+                parts = filter(None, (self.train, self.validation, self.unlabelled))
+                ids = [_PADDING, *(part.tokens.ids for part in parts)]
+                self.rows = stack.enter_context(active_rows(self.model, ids))
+            self._prepare_optimiser()
+            self.table_rate = self.settings.encoder_learning_rate if is_transformer else self.settings.learning_rate
+            if self.schedule.checkpoint.exists():
+                self._restore()
+            elif self.schedule.starts_trained and self.schedule.picks_epoch:
+                self._validate(epoch=0)
+            self._run_epochs()
+            if self.state.best_weights:
+                _assign(self.weights, self.state.best_weights)
+        self.model.eval().zero_grad()
+        return self.state
+
+    def _prepare_optimiser(self) -> None:
+        settings = self.settings
+        self.weights: dict[str, torch.Tensor] = {
+            name: weight for name, weight in self.objective.named_parameters() if weight.requires_grad
+        }
+        self.parameters = list(self.weights.values())
+        groups: dict[tuple[float | None, float | None], list[torch.Tensor]] = {}
+        for name, weight in self.weights.items():
+            rate = settings.encoder_learning_rate if ".transformer." in name else settings.learning_rate
+            groups.setdefault((rate, settings.weight_decay if weight.ndim > 1 else 0.0), []).append(weight)
+        optimiser = torch.optim.AdamW(
+            [{"params": group, "peak": rate, "weight_decay": decay} for (rate, decay), group in groups.items()],
+            fused=True,
+        )
+        self.objective, self.optimiser = self.accelerator.prepare(self.objective, optimiser)
+        self.row_moments = {"squares": self.rows.squares, "last_steps": self.rows.last_steps} if self.rows else {}
+        self.weights |= {"rows": self.rows.table} if self.rows else {}
+
+    def _run_epochs(self) -> None:
+        state, seed, saved_at = self.state, self.settings.seed, time.monotonic()
+        if self.unlabelled:
+            self.pool = islice(endless_batches(self.unlabelled.lengths, UNLABELLED_BATCH, seed), state.step, None)
+        with Progress(self.schedule.title, self.total_steps, state.step, self.accelerator.is_main_process) as progress:
+            while state.step < self.total_steps and not self._is_stale():
+                epoch, done = divmod(state.step, self.steps_per_epoch)
+                self.objective.train()
+                for rows in epoch_batches(self.train.lengths, self.steps_per_epoch, seed, epoch)[done:]:
+                    self._step(rows)
+                    progress.advance(1)
+                    if epoch_over := state.step % self.steps_per_epoch == 0:
+                        self._end_epoch(epoch + 1)
+                    overdue = time.monotonic() - saved_at > self.schedule.checkpoint_seconds
+                    if overdue or (epoch_over and self.schedule.picks_epoch) or state.step == self.total_steps:
+                        self._save()
+                        saved_at = time.monotonic()
+
+    def _is_stale(self) -> bool:
+        """Epochs since the best one do not count until self-training is at full strength."""
+        ramp = GUESS_RAMP[1] * self.total_steps / self.steps_per_epoch if self.unlabelled else 0
+        return len(self.state.history) - max(self.state.best_epoch, ramp) >= self.settings.patience
+
+    def _step(self, rows: np.ndarray) -> None:
+        accelerator, state, started = self.accelerator, self.state, time.perf_counter()
+        self._seed(hash((self.settings.seed, state.step, accelerator.process_index)))
+        share, processes = (state.step + 0.5) / self.total_steps, accelerator.num_processes
+        guessed = next(self.pool) if self.unlabelled else rows[:0]
+        if self.rows:
+            pool_ids = [self.unlabelled.tokens.take(guessed).ids] if self.unlabelled else []
+            self.rows.activate(np.concatenate([_PADDING, self.train.tokens.take(rows).ids, *pool_ids]))
+
+        if self.unlabelled and share > GUESS_RAMP[0]:
+            trust = float(np.interp(share, GUESS_RAMP, (0, min(1, len(self.unlabelled) / len(self.train)))))
+            for part in self._own_parts(self.unlabelled, guessed):
+                batch = self.unlabelled.batch(part)
+                with accelerator.no_sync(self.objective):
+                    loss = self.objective(*batch, self._guess(batch), share)
+                    accelerator.backward(loss * (trust * processes / len(guessed)))
+        parts, total = self._own_parts(self.train, rows), torch.zeros((), device=accelerator.device)
+        for part in parts:
+            with nullcontext() if part is parts[-1] else accelerator.no_sync(self.objective):
+                loss = self.objective(*self.train.batch(part), self.train.targets_of(part), share)
+                accelerator.backward(loss * (processes / len(rows)))
+            total += loss.detach()
+        state.epoch_loss += self._finite(self._summed(total)).item()
+
+        state.step += 1
+        self._update(1.0 if self.plain else min(share / WARM_UP_SHARE, (1 - share) / (1 - WARM_UP_SHARE)))
+        state.epoch_seconds += time.perf_counter() - started
+
+    def _update(self, rate_share: float) -> None:
+        accelerator = self.accelerator
+        if self.rows and self.rows.active.grad is not None:
+            gradient = self._summed(self.rows.active.grad)
+            if accelerator.scaler:
+                gradient = (gradient / accelerator.scaler.get_scale()).nan_to_num(0, 0, 0)
+            self.rows.update(gradient, (self.table_rate or 0) * rate_share, self.state.step)
+        if not self.plain:
+            accelerator.clip_grad_norm_(self.parameters, MAX_GRADIENT_NORM)
+        for group in self.optimiser.param_groups:
+            group["lr"] = group["peak"] * rate_share
+        self.optimiser.step()
+        for weight in self.parameters:
+            weight.grad = None
+
+    def _seed(self, seed: int) -> None:
+        # `manual_seed` looks for every kind of accelerator, which takes a tenth of a small model's step.
+        (torch.default_generator if self.accelerator.device.type == "cpu" else torch).manual_seed(seed)
+
+    def _summed(self, values: torch.Tensor) -> torch.Tensor:
+        return self.accelerator.reduce(values, "sum") if self.accelerator.num_processes > 1 else values
+
+    def _own_parts(self, examples: Examples, rows: np.ndarray) -> list[np.ndarray]:
+        """This process's rows. Long ones go a few at a time, which bounds memory and leaves the gradient the same."""
+        own = rows[self.accelerator.process_index :: self.accelerator.num_processes]
+        return [own[part] for part in batches_within(examples.lengths[own], self.budget)]
+
+    @torch.no_grad()
+    def _guess(self, batch: tuple[torch.Tensor | None, ...]) -> torch.Tensor:
+        logits = self.objective.eval()(*batch)
+        self.objective.train()
+        return (logits.float() * GUESS_SHARPNESS).softmax(1)
+
+    @torch.no_grad()
+    def _validate(self, epoch: int) -> dict[str, float]:
+        """Each process fills in its own rows, so that the sum holds every row once."""
+        accelerator, state, examples = self.accelerator, self.state, self.validation
+        assert examples is not None
+        logits = torch.zeros(len(examples), self.model.config.num_labels, device=accelerator.device)
+        self.objective.eval()
+        batches = batches_within(examples.lengths, self.budget)
+        for rows in batches[accelerator.process_index :: accelerator.num_processes]:
+            logits[rows] = self.objective(*examples.batch(rows)).float()
+        logits, answers = self._finite(self._summed(logits)).cpu(), examples.class_ids
+        # Judged after calibration, an epoch is not held back for a confidence that calibration will remove.
+        loss = (cross_entropy if self.plain else calibrated_loss)(logits.numpy(), answers)
+        if not self.schedule.picks_epoch:
+            state.best_epoch, state.best_logits = epoch, logits
+        elif loss < state.best_loss:
+            state.best_epoch, state.best_logits, state.best_loss = epoch, logits, loss
+            state.best_weights = {name: weight.detach().to("cpu", copy=True) for name, weight in self.weights.items()}
+        confusion = confusion_matrix(answers, logits.numpy().argmax(1), logits.shape[1])
+        accuracy = float(confusion.trace() / confusion.sum())
+        return {"validation_loss": loss, "validation_accuracy": accuracy, "validation_macro_f1": macro_f1(confusion)}
+
+    def _end_epoch(self, epoch: int) -> None:
+        state = self.state
+        row = {"epoch": epoch, "train_loss": state.epoch_loss / len(self.train), "seconds": state.epoch_seconds}
+        state.epoch_loss = state.epoch_seconds = 0.0
+        if self.validation is None:
+            return
+        state.history.append(row := row | self._validate(epoch))  # type: ignore[arg-type]
+        if self.accelerator.is_main_process and self.schedule.picks_epoch:
+            logger.info(
+                "Epoch {epoch}/{0}: loss {train_loss:.3f}, validation loss {validation_loss:.3f}, "
+                "accuracy {validation_accuracy:.1%}, {seconds:.0f} s".format(self.settings.epochs, **row)
+            )
+
+    def _finite(self, values: torch.Tensor) -> torch.Tensor:
+        if not values.isfinite().all():
+            raise UserError(
+                f"The loss diverged at step {self.state.step + 1}, and no model was saved. Start again with a lower "
+                "--learning-rate or --encoder-learning-rate, or with --precision no."
+            )
+        return values
+
+    def _save(self) -> None:
+        if not self.accelerator.is_main_process:
+            return
+        scaler = self.accelerator.scaler
+        content = {
+            "state": vars(self.state),
+            "weights": {name: weight.detach() for name, weight in (self.weights | self.row_moments).items()},
+            "optimiser": self.optimiser.state_dict(),
+            "scaler": scaler and scaler.state_dict(),
+        }
+        with atomic_file(self.schedule.checkpoint) as file:
+            torch.save(content, file)
+
+    def _restore(self) -> None:
+        content = torch.load(self.schedule.checkpoint, map_location="cpu", weights_only=True)
+        self.state = State(**content["state"])
+        _assign(self.weights | self.row_moments, content["weights"])
+        self.optimiser.load_state_dict(content["optimiser"])
+        if content["scaler"] and self.accelerator.scaler:
+            self.accelerator.scaler.load_state_dict(content["scaler"])
+        logger.info("Resuming at step %d of %d", self.state.step + 1, self.total_steps)
+
+
+def _assign(tensors: dict[str, torch.Tensor], values: dict[str, torch.Tensor]) -> None:
+    for name, tensor in tensors.items():
+        tensor.data.copy_(values[name])
