@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 import torch
 
-from hf_sentiment._utils.folders import claim, clear, is_interrupted, publish
 from hf_sentiment.errors import UserError
 from hf_sentiment.inference.onnx_backend import OnnxBackend
 from hf_sentiment.models import SentimentForSequenceClassification
 from hf_sentiment.saved.layout import CONFIG, ONNX_MODEL, RECORD, TOKENIZER, WEIGHTS, write_json
+from hf_sentiment.saved.output import claim, clear, is_interrupted, publish
 from hf_sentiment.saved.saved_model import SavedModel
 from hf_sentiment.saved.task import softmax
 from hf_sentiment.text.tokens import Tokens

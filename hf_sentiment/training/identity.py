@@ -7,10 +7,10 @@ from pathlib import Path
 import pyarrow as pa
 
 from hf_sentiment._utils.fields import flag
-from hf_sentiment._utils.folders import clear, is_interrupted, refuse_finished, work_folder
 from hf_sentiment.data.corpus import Corpus
 from hf_sentiment.errors import UserError
 from hf_sentiment.saved.layout import IDENTITY, WEIGHTS, read_json, write_json
+from hf_sentiment.saved.output import clear, is_interrupted, refuse_finished, work_folder
 from hf_sentiment.training.settings import Destination, Settings, Sizes
 
 Identity = dict[str, str]

@@ -8,7 +8,6 @@ from typing import Any, Literal
 import numpy as np
 import pyarrow as pa
 
-from hf_sentiment._utils.folders import work_folder
 from hf_sentiment._utils.progress import Stopwatch
 from hf_sentiment.data.corpus import read_corpus
 from hf_sentiment.data.labels import parse_renaming
@@ -16,6 +15,7 @@ from hf_sentiment.data.options import ReadOptions
 from hf_sentiment.data.splits import split_corpus
 from hf_sentiment.inference.torch_backend import own_logits
 from hf_sentiment.saved.locating import BUILTIN
+from hf_sentiment.saved.output import work_folder
 from hf_sentiment.saved.record import DataFacts
 from hf_sentiment.saved.saved_model import read_seen_texts
 from hf_sentiment.training import recipe

@@ -14,7 +14,6 @@ from accelerate import Accelerator, DistributedDataParallelKwargs, PartialState
 from accelerate.state import AcceleratorState
 
 from hf_sentiment._utils.fields import distribute, takes_options
-from hf_sentiment._utils.folders import claim, publish, work_folder
 from hf_sentiment._utils.progress import Stopwatch
 from hf_sentiment.classifier import Classifier, load
 from hf_sentiment.data.options import ReadOptions
@@ -22,6 +21,7 @@ from hf_sentiment.errors import UserError, first_line, is_out_of_memory
 from hf_sentiment.inference.pretrained import quiet_transformers
 from hf_sentiment.inference.torch_backend import choose_device
 from hf_sentiment.saved.layout import IDENTITY
+from hf_sentiment.saved.output import claim, publish, work_folder
 from hf_sentiment.training.job import Job, prepare
 from hf_sentiment.training.plans import Fitted, Plans
 from hf_sentiment.training.processes import on_main_process

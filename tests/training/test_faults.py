@@ -14,8 +14,8 @@ from support import frame
 
 import hf_sentiment
 from hf_sentiment import UserError
-from hf_sentiment._utils import folders
 from hf_sentiment.models import SentimentForSequenceClassification
+from hf_sentiment.saved import output as folders
 from hf_sentiment.training.trainer import Trainer
 
 
