@@ -79,7 +79,7 @@ def compile_results(
         clauses = read_clauses(reviews.texts, topics, stages["cutting"])
         score_clauses = partial(score_all, score, on_progress=stages["clauses"])
         judged = judge_mentions(clauses, score_clauses, signs, probabilities @ signs)
-        opinions = Opinions(reviews.texts, reviews.row_of, clauses, *judged)
+        opinions = Opinions(reviews.texts, reviews.row_of, lambda texts: score(texts) @ signs, clauses, *judged)
         fewest = 1 if topics or len(verdicts) < 30 else 2
         complaints, praise = (opinions.leading(side, fewest) for side in SIGNS)
         listed = sorted(opinions.topics, key=lambda topic: -topic.mentions)[:_TOPICS]

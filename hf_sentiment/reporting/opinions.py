@@ -12,14 +12,14 @@ from hf_sentiment.reporting.clauses import fold, fold_lines, split_clauses
 from hf_sentiment.reporting.discovery import Mentions, discover, proper_names
 from hf_sentiment.reporting.grammar import Vocabulary, is_chinese_word
 from hf_sentiment.reporting.own_topics import find_mentions
-from hf_sentiment.reporting.remarks import common_remarks, telling
+from hf_sentiment.reporting.remarks import as_sentence, common_remarks, telling
 from hf_sentiment.reporting.results import LeadingTopic, Quote, Row, Side, Topic
 
 SIGNS: dict[Side, int] = {"negative": -1, "positive": 1}
 
 _SENTENCE_END = re.compile(r"[。！？!?\n]+|\.+(?!\d)")
 _REVIEWS_AT_ONCE = 5_000
-_LEADING, _QUOTES = 20, 3
+_LEADING, _QUOTES, _REMARKS = 20, 3, 5
 _READ_FOR_REMARKS = 600  # clauses of each side of a topic
 _CONTEXT_WEIGHT = 0.25
 # How far a clause must lean. A model with no neutral label leans on plain facts too.
@@ -87,6 +87,7 @@ def judge_mentions(
 class Opinions:
     reviews: pa.ChunkedArray
     row_of: Callable[[int], Row]
+    lean_of: Callable[[list[str]], np.ndarray]
     clauses: Clauses
     sides: np.ndarray  # of each mention
     leans: np.ndarray
@@ -123,8 +124,7 @@ class Opinions:
         found, quoted = [], set[Row]()
         for at in order[:_LEADING]:
             topic = self.topics[at]
-            remarks = {each: common_remarks(self._sample(at, each), topic.words) for each in SIGNS}
-            said = telling(remarks.pop(side), *remarks.values())
+            said = self._said(at, side)
             quotes = self.quotes(self.mentions(at, side), said, avoiding=quoted)
             quoted.update(quote.row for quote in quotes)
             found.append(LeadingTopic(**vars(topic), reviews=counts[at], said=said, quotes=quotes))
@@ -147,8 +147,13 @@ class Opinions:
                 quotes.setdefault(fold(texts[at]), _quote(row, self.reviews[review].as_py(), texts[at]))
         return list(quotes.values())
 
-    def _sample(self, topic: int, side: Side) -> list[str]:
-        return self._texts(_spread(self.mentions(topic, side)))
+    def _said(self, topic: int, side: Side) -> list[str]:
+        name, words = self.topics[topic].topic, self.topics[topic].words
+        remarks = {each: common_remarks(self._texts(_spread(self.mentions(topic, each))), words) for each in SIGNS}
+        said = telling(remarks.pop(side), *remarks.values())[: 2 * _REMARKS]
+        # "A friendly waiter spilled the soup" is a complaint, but not of friendliness.
+        leans = self.lean_of([as_sentence(name, remark) for remark in said]) if said else []
+        return [remark for remark, lean in zip(said, leans, strict=True) if lean * SIGNS[side] > -0.5][:_REMARKS]
 
     def _texts(self, mentions: np.ndarray) -> list[str]:
         return [self.clauses.texts[at].as_py() for at in self.clauses.mentions.clause[mentions].tolist()]

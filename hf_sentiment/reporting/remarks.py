@@ -10,7 +10,7 @@ from hf_sentiment.reporting.clauses import fold_lines
 from hf_sentiment.reporting.grammar import CANDIDATE, LISTED, Kind, Vocabulary, is_chinese_word, kind_of
 from hf_sentiment.reporting.own_topics import pattern_of
 
-_SHOWN = 5
+_ENOUGH_TO_RECUR = 12  # remarks, among which one that is made only once is noise
 _REACH = 5  # words after the thing
 _LINK = Kind.COPULA | Kind.DEGREE | Kind.NEGATION | Kind.ATTRIBUTE
 _ABSENT = {"no", "没有", "没", "无"}
@@ -39,9 +39,15 @@ def common_remarks(clauses: Sequence[str], words: Sequence[str]) -> Counter[str]
 def telling(remarks: Counter[str], of_other_side: Counter[str]) -> list[str]:
     """The commonest, less those that are more at home on the other side and only strayed here."""
     own = [remark for remark, count in remarks.most_common() if count >= of_other_side[remark]]
-    if sum(remarks[remark] > 1 for remark in own) >= 3:
+    if remarks.total() >= _ENOUGH_TO_RECUR:
         own = [remark for remark in own if remarks[remark] > 1]
-    return sorted(own, key=lambda remark: remarks[remark] * (0.2 if remark in _BLAND else 1), reverse=True)[:_SHOWN]
+    return sorted(own, key=lambda remark: remarks[remark] * (0.2 if remark in _BLAND else 1), reverse=True)
+
+
+def as_sentence(thing: str, remark: str) -> str:
+    if is_chinese_word(remark):
+        return remark + thing if remark == "没有" else thing + remark
+    return f"no {thing}" if remark == "none" else f"the {thing} is {remark}"
 
 
 def _remark_before(words: list[str]) -> str | None:
