@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, get_args
 
+import numpy as np
 import pyarrow as pa
 
 from hf_sentiment._utils.progress import Progress
@@ -13,21 +14,25 @@ from hf_sentiment.classifier import Classifier, load
 from hf_sentiment.data.annotate import check_output
 from hf_sentiment.data.corpus import ALL, Corpus, read_corpus
 from hf_sentiment.data.options import ReadOptions
+from hf_sentiment.data.table import CHUNK_ROWS
+from hf_sentiment.data.wording import counted
 from hf_sentiment.errors import UserError
-from hf_sentiment.reporting.compiling import Reviews, compile_results
+from hf_sentiment.inference.readability import UNREADABLE, refuse_unreadable
 from hf_sentiment.reporting.dates import DateOrder
 from hf_sentiment.reporting.document import FORMATS, ReviewReport
 from hf_sentiment.reporting.metadata import Metadata
 from hf_sentiment.reporting.own_topics import TopicWords, read_topics
-from hf_sentiment.reporting.phrasing import Language
+from hf_sentiment.reporting.phrasing import UNREADABLE_TEXT, Language
 from hf_sentiment.reporting.results import Origin, Unit
+from hf_sentiment.reporting.tabulating import Reviews, tabulate
+from hf_sentiment.saved.locating import BUILTIN
 
 logger = logging.getLogger(__name__)
 
 
 def report(
     data: Any,
-    model: str | Path | Classifier = "builtin",
+    model: str | Path | Classifier = BUILTIN,
     *,
     by: str | Sequence[str] | None = None,
     date_column: str | None = None,
@@ -97,7 +102,7 @@ def report(
         caveats=metadata.caveats,
     )
     with Progress("Reading reviews", total=1, shown=on_progress is None) as bar:
-        results = compile_results(
+        results = tabulate(
             reviews, classifier.labels, classifier.probabilities, own_topics, period, on_progress or bar.update
         )
     finished = ReviewReport(**vars(results), page_language=language or corpus.language)
@@ -128,4 +133,10 @@ def _model_name(model: str | Path | Classifier) -> str:
 def _readable_rows(corpus: Corpus, classifier: Classifier) -> tuple[pa.Table, dict[str, int]]:
     """The rows that can get a verdict, and the number of others by reason."""
     table, left_out = pa.concat_tables(corpus.splits.values()), dict(corpus.skipped.counts)
-    return table, left_out
+    batches = table.select(["text"]).to_batches(CHUNK_ROWS)
+    readable = np.concatenate([classifier.can_read(batch["text"].to_pylist()) for batch in batches])
+    refuse_unreadable(readable)
+    if readable.all():
+        return table, left_out
+    logger.warning("Skipped %s: %s.", counted(unreadable := int(np.sum(~readable)), "row"), UNREADABLE)
+    return table.filter(readable), left_out | {UNREADABLE_TEXT: unreadable}

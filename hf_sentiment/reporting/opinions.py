@@ -152,7 +152,7 @@ class Opinions:
         remarks = {each: common_remarks(self._texts(_spread(self.mentions(topic, each))), words) for each in SIGNS}
         said = telling(remarks.pop(side), *remarks.values())[: 2 * _REMARKS]
         # "A friendly waiter spilled the soup" is a complaint, but not of friendliness.
-        leans = self.lean_of([as_sentence(name, remark) for remark in said]) if said else []
+        leans = self.lean_of([as_sentence(name, remark) for remark in said]) if said else np.empty(0)
         return [remark for remark, lean in zip(said, leans, strict=True) if lean * SIGNS[side] > -0.5][:_REMARKS]
 
     def _texts(self, mentions: np.ndarray) -> list[str]:

@@ -1,8 +1,8 @@
 import json
 import zipfile
 
+import openpyxl
 import pytest
-from python_calamine import CalamineWorkbook
 from support import frame, reviews
 
 import hf_sentiment
@@ -39,12 +39,17 @@ def test_a_model_of_spam_gives_shares_alone_and_says_so(report, keywords):
 
 
 def test_the_report_names_its_sources_and_counts_what_it_left_out(report, tmp_path):
-    found = report([*REVIEWS, " "], {"shop": "ABCDEF"})
-    assert (found.rows, found.left_out) == (5, {"empty text": 1})
+    found = report([*REVIEWS, " ", "Очень грязно"], {"shop": "ABCDEFG"})
+    assert (found.rows, found.left_out) == (5, {"empty text": 1, "unreadable text": 1})
     for language, words in {"en": "1 row: empty text", "zh": "1 行：内容为空"}.items():
         page = found.to_html(language)
         assert all(part in page for part in (words, "reviews.csv", "<bdi>review</bdi>", "keywords"))
         assert str(tmp_path) not in page + json.dumps(found.to_dict())
+
+
+def test_a_file_that_the_model_cannot_read_is_refused(report):
+    with pytest.raises(UserError, match="cannot read"):
+        report(["Очень грязно", "Плохо", "Dirty"])
 
 
 def test_the_page_is_in_the_language_of_the_reviews(report):
@@ -63,12 +68,11 @@ def test_users_text_stays_text_in_the_page_and_the_workbook(report, tmp_path):
         assert "&lt;img src=x" in found.to_html(language)
     with zipfile.ZipFile(tmp_path / "r.xlsx") as workbook:
         assert not any(b"<f>" in workbook.read(name) for name in workbook.namelist())
-    assert CalamineWorkbook.from_path(tmp_path / "r.xlsx").get_sheet_by_name("Complaints").to_python()[2][0] == formula
+    assert openpyxl.load_workbook(tmp_path / "r.xlsx")["Complaints"]["A3"].value == formula
 
 
 @pytest.mark.parametrize(("language", "sheet"), [("en", "To label"), ("zh", "待标注")])
 def test_the_least_certain_reviews_can_be_labelled_and_read_for_training(report, tmp_path, language, sheet):
-    openpyxl = pytest.importorskip("openpyxl")
     report([*REVIEWS, "Lovely but dirty"], language=language, output=tmp_path / "r.xlsx")
     workbook = openpyxl.load_workbook(tmp_path / "r.xlsx")
     assert workbook[sheet]["A2"].value == "Lovely but dirty"

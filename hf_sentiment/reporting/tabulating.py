@@ -24,8 +24,8 @@ from hf_sentiment.reporting.results import (
     Unit,
     Verdict,
 )
-from hf_sentiment.reporting.scoring import Stages, score_all
 from hf_sentiment.reporting.shares import Grouping, ranked, slices
+from hf_sentiment.reporting.stages import Stages, score_in_steps
 
 _UNCERTAIN, _MISMATCHES, _TOPICS = 200, 500, 200  # the most that are listed
 
@@ -49,7 +49,7 @@ class Reviews:
         return int(row) if row.isdecimal() else row
 
 
-def compile_results(
+def tabulate(
     reviews: Reviews,
     labels: Sequence[str],
     score: Scorer,
@@ -59,7 +59,7 @@ def compile_results(
 ) -> Results:
     stages = Stages(on_progress, reviews=30, cutting=30, clauses=30, tables=10)
     signs = label_signs(labels, score, reviews.language)
-    probabilities = score_all(score, reviews.texts, stages["reviews"])
+    probabilities = score_in_steps(score, reviews.texts, stages["reviews"])
     verdicts = probabilities.argmax(1)
     tally = partial(slices, verdicts=verdicts, labels=labels, signs=signs)
 
@@ -77,7 +77,7 @@ def compile_results(
     complaints, praise, listed, findings, ratings = [], [], [], [], None
     if signs is not None:
         clauses = read_clauses(reviews.texts, topics, stages["cutting"])
-        score_clauses = partial(score_all, score, on_progress=stages["clauses"])
+        score_clauses = partial(score_in_steps, score, on_progress=stages["clauses"])
         judged = judge_mentions(clauses, score_clauses, signs, probabilities @ signs)
         opinions = Opinions(reviews.texts, reviews.row_of, lambda texts: score(texts) @ signs, clauses, *judged)
         fewest = 1 if topics or len(verdicts) < 30 else 2

@@ -30,7 +30,7 @@ class Stages:
         return advance
 
 
-def score_all(score: Scorer, texts: pa.ChunkedArray, on_progress: Callable[[float], object]) -> np.ndarray:
+def score_in_steps(score: Scorer, texts: pa.ChunkedArray, on_progress: Callable[[float], object]) -> np.ndarray:
     """Steps grow while they are quick, since one model scores a thousand times faster than another."""
     parts, done, step = [], 0, _FIRST_STEP
     while done < len(texts):
