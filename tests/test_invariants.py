@@ -114,7 +114,7 @@ class TestEveryArchitecture:
         text = "😀 The ＢＥＤ,房間很乾淨！<br />Awful"
         explanation = classifier.explain(text)
         assert explanation.score == pytest.approx(classifier.predict(text).score, abs=1e-4)
-        assert {"😀", "The", "ＢＥＤ", "Awful"} <= {span.text for span in explanation.spans}
+        assert {"😀", "ＢＥＤ", "Awful"} <= {span.text for span in explanation.spans}
         assert all(text[span.start : span.end] == span.text for span in explanation.spans)
         assert classifier.explain("").spans == []
 

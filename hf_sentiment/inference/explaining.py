@@ -10,9 +10,10 @@ import numpy as np
 
 from hf_sentiment.errors import UserError
 from hf_sentiment.inference.backend import Backend
+from hf_sentiment.text.phrases import find_phrases, says_something
 from hf_sentiment.text.tokens import Tokens
 
-# Each span costs a pass over the text. Within these many tokens read, spans are words; beyond, phrases.
+# Each span costs a pass over the text. Within these many tokens read, a span is one phrase; beyond, several.
 _TRANSFORMER_TOKENS = 4_000
 _WORD_VECTOR_TOKENS = 250_000
 _FEWEST_SPANS = 12
@@ -34,7 +35,7 @@ class Explanation:
     label: str
     score: float
     scores: dict[str, float]
-    spans: list[Span]  # in order, never overlapping
+    spans: list[Span]  # in order, never overlapping; punctuation and function words have none
 
     def strongest(self, count: int = 5) -> list[Span]:
         return sorted(self.spans, key=lambda span: -abs(span.weight))[:count]
@@ -54,11 +55,11 @@ def explain(backend: Backend, text: str) -> Explanation:
         )
     encoding = backend.tokenizer.encode(text)
     ids = np.array(encoding.ids, np.int32)
-    words = _words(text, encoding, by_word_id=backend.is_transformer)
+    phrases = _phrases(text, _words(text, encoding, by_word_id=backend.is_transformer))
     budget = _TRANSFORMER_TOKENS if backend.is_transformer else _WORD_VECTOR_TOKENS
-    count = min(len(words), max(_FEWEST_SPANS, budget // len(ids)))
+    count = min(len(phrases), max(_FEWEST_SPANS, budget // len(ids)))
     groups = [
-        (group[0, 0], group[-1, 1], group[0, 2], group[-1, 3]) for group in np.array_split(words, count or 1) if count
+        (group[0, 0], group[-1, 1], group[0, 2], group[-1, 3]) for group in np.array_split(phrases, count or 1) if count
     ]
 
     variants = [ids, *(np.delete(ids, slice(first, stop)) for first, stop, _, _ in groups)]
@@ -73,7 +74,23 @@ def explain(backend: Backend, text: str) -> Explanation:
     return Explanation(text, backend.labels[best], scores[backend.labels[best]], scores, spans)
 
 
-def _words(text: str, encoding: Any, by_word_id: bool) -> np.ndarray:
+def _phrases(text: str, words: list[list[int]]) -> np.ndarray:
+    """The rows of `words`, joined into phrases. Deleting 好 alone from 不是很好 would tell nothing about the review."""
+    within = {
+        place for start, end in find_phrases(text[: words[-1][3] if words else 0]) for place in range(start + 1, end)
+    }
+    phrases: list[list[int]] = []
+    for word in words:
+        if phrases and word[2] in within:
+            phrases[-1][1], phrases[-1][3] = word[1], word[3]
+        else:
+            phrases.append(word)
+    # To a model of spam, "!!!" can be all that there is to explain.
+    telling = [phrase for phrase in phrases if says_something(text[phrase[2] : phrase[3]])]
+    return np.array(telling or phrases).reshape(-1, 4)
+
+
+def _words(text: str, encoding: Any, by_word_id: bool) -> list[list[int]]:
     """One row a word: its first token, the token after its last, and its start and end in the text."""
     words: list[list[int]] = []
     word_ids, special = encoding.word_ids, encoding.special_tokens_mask
@@ -87,4 +104,4 @@ def _words(text: str, encoding: Any, by_word_id: bool) -> np.ndarray:
         elif visible := text[start:end].strip():
             start = text.index(visible, start)
             words.append([token, token + 1, start, start + len(visible)])
-    return np.array(words).reshape(-1, 4)
+    return words
