@@ -28,6 +28,7 @@ app = typer.Typer(
 Data = Annotated[str, typer.Argument(help="A file, a folder or a Hub dataset id.")]
 Model = Annotated[str, typer.Argument(help="A model's folder or Hub id, or builtin.")]
 Revision = Annotated[str | None, typer.Option(help="Branch, tag or commit of a Hub model.")]
+Device = Annotated[str, typer.Option(help="cpu, cuda, cuda:1 or mps. auto takes a GPU where that helps.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the output if it exists.")]
 
@@ -100,11 +101,12 @@ def evaluate(
     mistakes: Annotated[Path | None, typer.Option(help="Write the wrong predictions here, the surest first.")] = None,
     overwrite: Overwrite = False,
     revision: Revision = None,
+    device: Device = "auto",
     as_json: AsJson = False,
     **options: Any,
 ) -> None:
     """Score a model on labelled reviews."""
-    classifier = hf_sentiment.load(model, revision)
+    classifier = hf_sentiment.load(model, revision, device)
     _show(classifier.evaluate(data, split=split, by=by, mistakes=mistakes, overwrite=overwrite, **options), as_json)
 
 
@@ -118,6 +120,7 @@ def predict(
     explain: Annotated[bool, typer.Option("--explain", help="Add the words that weighed most.")] = False,
     overwrite: Overwrite = False,
     revision: Revision = None,
+    device: Device = "auto",
     as_json: AsJson = False,
     **options: Any,
 ) -> None:
@@ -126,7 +129,7 @@ def predict(
         raise UserError("--input and --output are for files. Give those, or reviews on the command line.")
     if not texts and (as_json or (not source and sys.stdin.isatty())):
         raise UserError("Give reviews on the command line, or a file with --input; for JSON, with --output x.jsonl.")
-    classifier = hf_sentiment.load(model, revision)
+    classifier = hf_sentiment.load(model, revision, device)
     if not texts:
         classifier.predict_file(
             source or "-", output, min_score=min_score, explain=explain, overwrite=overwrite, **options
@@ -217,6 +220,20 @@ def demo(
     from hf_sentiment.demo import launch
 
     launch(models, port=port, revision=revision)
+
+
+@command()
+def serve(
+    model: Model = "builtin",
+    host: Annotated[str, typer.Option(help="Address to listen on. 0.0.0.0 lets other machines in.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(help="Port to listen on; 0 for any that is free.", min=0, max=65535)] = 8000,
+    revision: Revision = None,
+    device: Device = "auto",
+) -> None:
+    """Answer HTTP requests, in the Hub's text-classification protocol."""
+    from hf_sentiment import server
+
+    server.serve(hf_sentiment.load(model, revision, device), host, port)
 
 
 def main() -> None:

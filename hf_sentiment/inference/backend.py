@@ -26,6 +26,8 @@ def usable_cores() -> int:
 class Backend(ABC):
     """It pickles by value, so that it runs on a machine that lacks the model's folder."""
 
+    is_compiled = False
+
     def __init__(self, config: dict[str, Any], is_transformer: bool) -> None:
         self.config, self.task, self.is_transformer = config, Task.from_config(config), is_transformer
         # For the scoring loop: enough text to batch well, and little enough to keep a progress bar moving.

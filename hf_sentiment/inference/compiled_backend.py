@@ -13,6 +13,8 @@ from hf_sentiment.text.tokens import Tokens
 
 
 class CompiledBackend(OwnBackend):
+    is_compiled = True
+
     def __init__(self, saved: SavedModel) -> None:
         super().__init__(saved)
         self.weights = saved.weights()

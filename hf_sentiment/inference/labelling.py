@@ -14,7 +14,6 @@ from hf_sentiment.data.wording import counted
 from hf_sentiment.inference.backend import Backend
 from hf_sentiment.inference.explaining import explain as explain_text
 from hf_sentiment.inference.readability import Readability, refuse_unreadable
-from hf_sentiment.inference.scoring import score_all
 from hf_sentiment.inference.verdicts import LABEL_COLUMN, Verdicts
 
 logger = logging.getLogger(__name__)
@@ -41,8 +40,8 @@ def label_file(
 
     def annotate(texts: list[str]) -> dict[str, Any]:
         # A chunk of the file can take a transformer an hour, so the bar also moves within it.
-        probabilities = score_all(backend, texts, None if explain else progress.advance)
-        columns: dict[str, Any] = verdicts.columns(probabilities, can_read(texts))
+        scored = can_read.with_scores(texts, None if explain else progress.advance)
+        columns: dict[str, Any] = verdicts.columns(*scored)
         if explain:
             columns["explanation"] = list(map(explanation, texts, columns[LABEL_COLUMN]))
         return columns

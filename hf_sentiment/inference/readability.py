@@ -7,9 +7,10 @@ import numpy as np
 
 from hf_sentiment.errors import UserError
 from hf_sentiment.inference.backend import Backend, OwnBackend
+from hf_sentiment.inference.scoring import OnProgress, in_steps, score_all
 from hf_sentiment.text.scripts import NO_SCRIPT, SCRIPTS, main_scripts
 from hf_sentiment.text.symbols import SPECIAL_TOKENS, WORD_EDGE
-from hf_sentiment.text.tokens import text_parts
+from hf_sentiment.text.tokens import Tokens
 
 UNREADABLE = "not in a language that the model reads"
 
@@ -28,10 +29,20 @@ class Readability:
         self.scripts = list(backend.config.get("scripts") or _vocabulary_scripts(backend))
 
     def __call__(self, texts: Sequence[str]) -> np.ndarray:
-        return np.concatenate([np.empty(0, bool), *map(self._judge, text_parts(texts, 1_000_000))])
+        return np.concatenate([np.empty(0, bool), *in_steps(self.backend, texts, self._judge)])
 
-    def _judge(self, texts: Sequence[str]) -> np.ndarray:
-        tokens, scripts = self.backend.encode(texts), np.array(SCRIPTS)[main_scripts(texts)]
+    def with_scores(self, texts: Sequence[str], on_progress: OnProgress | None = None) -> tuple[np.ndarray, np.ndarray]:
+        """The probabilities, and whether each text is readable, from tokenising once."""
+        backend = self.backend
+
+        def both(part: Sequence[str], tokens: Tokens) -> tuple[np.ndarray, np.ndarray]:
+            return backend.task.probabilities(backend.logits(tokens)), self._judge(part, tokens)
+
+        steps = list(in_steps(backend, texts, both, on_progress)) or [(score_all(backend, []), self([]))]
+        return np.concatenate([scores for scores, _ in steps]), np.concatenate([readable for _, readable in steps])
+
+    def _judge(self, texts: Sequence[str], tokens: Tokens) -> np.ndarray:
+        scripts = np.array(SCRIPTS)[main_scripts(texts)]
 
         def has(wanted: np.ndarray) -> np.ndarray:
             running = np.append(0, wanted.take(tokens.ids).cumsum())

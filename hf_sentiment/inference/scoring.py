@@ -2,33 +2,39 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from hf_sentiment.data.limits import MAX_TEXT_CHARACTERS
 from hf_sentiment.errors import UserError, is_out_of_memory
 from hf_sentiment.inference.backend import Backend
-from hf_sentiment.text.tokens import text_parts
+from hf_sentiment.text.tokens import Tokens, text_parts
 
 OnProgress = Callable[[int], object]  # gets the number of texts that were just scored
+Result = TypeVar("Result")
 
 
-def score(backend: Backend, texts: Sequence[str], on_progress: OnProgress | None = None) -> Iterator[np.ndarray]:
-    """The probabilities of one run of the texts after another, each of a bounded number of characters."""
+def in_steps(
+    backend: Backend,
+    texts: Sequence[str],
+    job: Callable[[Sequence[str], Tokens], Result],
+    on_progress: OnProgress | None = None,
+) -> Iterator[Result]:
+    """What `job` makes of one run of the texts after another, each of a bounded number of characters."""
 
-    def probabilities(part: Sequence[str]) -> np.ndarray:
-        return backend.task.probabilities(backend.logits(backend.encode(part)))
+    def step(part: Sequence[str]) -> Result:
+        return job(part, backend.encode(part))
 
     parts = text_parts(texts, backend.characters_per_step)
     pool = ThreadPoolExecutor(backend.threads) if len(parts) > 1 and backend.threads > 1 else None
     try:
         # The first part goes alone, so that the threads do not all build what the backend makes on first use.
         for group in (parts[:1], parts[1:]):
-            for scores in pool.map(probabilities, group) if pool else map(probabilities, group):
+            for part, result in zip(group, pool.map(step, group) if pool else map(step, group), strict=True):
                 if on_progress:
-                    on_progress(len(scores))
-                yield scores
+                    on_progress(len(part))
+                yield result
     except (RuntimeError, MemoryError) as error:
         if not is_out_of_memory(error):
             raise
@@ -36,6 +42,10 @@ def score(backend: Backend, texts: Sequence[str], on_progress: OnProgress | None
     finally:
         if pool:
             pool.shutdown(cancel_futures=True)
+
+
+def score(backend: Backend, texts: Sequence[str], on_progress: OnProgress | None = None) -> Iterator[np.ndarray]:
+    return in_steps(backend, texts, lambda _, tokens: backend.task.probabilities(backend.logits(tokens)), on_progress)
 
 
 def score_all(backend: Backend, texts: Sequence[str], on_progress: OnProgress | None = None) -> np.ndarray:
