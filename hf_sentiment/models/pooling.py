@@ -1,5 +1,6 @@
 """Poolings. Each maps `(states, mask)` to one vector a review, `width` wide, and reads only real steps."""
 
+from functools import cache
 from typing import Any
 
 import torch
@@ -42,43 +43,64 @@ class ConvolutionPooling(nn.Module):
         bins = [
             barrier((steps + self.bins > b * length) & (steps < (b + 1) * length), states) for b in range(self.bins)
         ]
-        peaks = [self._peak(convolution, padded, limits) for limits in bins for convolution in self.convolutions]
-        return torch.cat(peaks, dim=1).relu()
+        return torch.cat([self._peaks(padded, limits) for limits in bins], dim=1).relu()
 
-    @staticmethod
-    def _peak(convolution: Any, padded: Tensor, limits: Tensor) -> Tensor:
+    def _peaks(self, padded: Tensor, limits: Tensor) -> Tensor:
+        convolutions: list[Any] = list(self.convolutions)
         if torch.is_grad_enabled() and padded.device.type == "cpu" and padded.dtype == torch.float32:
-            return SparsePeak.apply(padded, convolution.weight, limits) + convolution.bias
-        return (convolve(padded, convolution.weight, convolution.bias)[:, : limits.shape[1]] + limits).amax(1)
+            peaks = SparsePeaks.apply(padded, limits, *(each.weight for each in convolutions))
+            return peaks + torch.cat([each.bias for each in convolutions])
+        windows = (convolve(padded, each.weight, each.bias)[:, : limits.shape[1]] for each in convolutions)
+        return torch.cat([(each + limits).amax(1) for each in windows], dim=1)
 
 
-class SparsePeak(torch.autograd.Function):
-    """A convolution's maximum over time. Only each filter's best window has a gradient, so going back through
+class SparsePeaks(torch.autograd.Function):
+    """Some convolutions' maxima over time. Only each filter's best window has a gradient, so going back through
     those alone costs the same at any length, and trains four times faster on a CPU."""
 
     @staticmethod
     @torch.amp.custom_fwd(device_type="cpu", cast_inputs=torch.float32)
-    def forward(context: Any, padded: Tensor, kernel: Tensor, limits: Tensor) -> Tensor:
-        image = (convolve(padded, kernel)[:, : limits.shape[1]] + limits)[:, None].permute(0, 3, 1, 2)
-        peaks, best = F.max_pool2d(image, image.shape[2:], return_indices=True)  # vectorised, unlike `max`
-        context.save_for_backward(padded, kernel, best.flatten(1))
-        return peaks.flatten(1)
+    def forward(context: Any, padded: Tensor, limits: Tensor, *kernels: Tensor) -> Tensor:
+        peaks, starts = [], []
+        for kernel in kernels:
+            windows = convolve(padded, kernel)
+            windows += F.pad(limits, (0, 0, 0, windows.shape[1] - limits.shape[1]), value=-torch.inf)
+            image = windows[:, None].permute(0, 3, 1, 2)
+            peak, start = F.max_pool2d(image, image.shape[2:], return_indices=True)  # vectorised, unlike `max`
+            peaks.append(peak.flatten(1))
+            starts.append(start.flatten(1))
+        context.save_for_backward(padded, torch.cat(starts, dim=1), *kernels)
+        return torch.cat(peaks, dim=1)
 
     @staticmethod
     @torch.amp.custom_bwd(device_type="cpu")
-    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, Tensor, None]:
-        padded, kernel, best = context.saved_tensors
-        (batch, time, width), (filters, _, size) = padded.shape, kernel.shape
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
+        padded, starts, *kernels = context.saved_tensors
+        batch, time, width = padded.shape
         # A tap is one place of one filter. [taps, batch]: the word that it met in each review, and the gradient there.
-        words = ((best.T + torch.arange(batch) * time)[:, None] + torch.arange(size)[:, None]).flatten(0, 1)
-        shares = gradient.T.repeat_interleave(size, dim=0)
+        filters, places = _taps(tuple((len(kernel), kernel.shape[2]) for kernel in kernels))
+        words = (starts.T + torch.arange(batch) * time).index_select(0, filters) + places[:, None]
+        shares = gradient.T.contiguous().index_select(0, filters)
         by_tap = F.embedding_bag(words, padded.flatten(0, 1), mode="sum", per_sample_weights=shares)
 
-        links = torch.stack([words, torch.arange(len(words))[:, None].expand_as(words)]).flatten(1)
-        spread = torch.sparse_coo_tensor(links, shares.flatten(), (batch * time, len(words)), check_invariants=False)
-        by_word = spread @ kernel.transpose(1, 2).reshape(-1, width)
-        by_kernel = torch.empty_like(kernel).copy_(by_tap.view(filters, size, width).transpose(1, 2))
-        return by_word.view_as(padded), by_kernel, None
+        live = shares.flatten().nonzero()[:, 0]  # ReLU and dropout silence most
+        links = torch.stack([words.flatten().index_select(0, live), live // batch])
+        spread = torch.sparse_coo_tensor(
+            links, shares.flatten().index_select(0, live), (batch * time, len(words)), check_invariants=False
+        )
+        taps = torch.cat([kernel.transpose(1, 2).flatten(0, 1) for kernel in kernels])
+        by_word = torch.empty_like(padded).flatten(0, 1).addmm_(spread, taps, beta=0)
+        parts = zip(by_tap.split([len(kernel) * kernel.shape[2] for kernel in kernels]), kernels, strict=True)
+        by_kernel = [torch.empty_like(k).copy_(part.view(len(k), -1, width).transpose(1, 2)) for part, k in parts]
+        return by_word.view_as(padded), None, *by_kernel
+
+
+@cache
+def _taps(shapes: tuple[tuple[int, int], ...]) -> tuple[Tensor, Tensor]:
+    """From each convolution's filters and size: the filter of each tap, and its place in that filter."""
+    sizes = [size for filters, size in shapes for _ in range(filters)]
+    filters, places = zip(*((index, place) for index, size in enumerate(sizes) for place in range(size)), strict=True)
+    return torch.tensor(filters), torch.tensor(places)
 
 
 class FinalPooling(nn.Module):
