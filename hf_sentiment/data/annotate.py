@@ -84,7 +84,7 @@ def annotate_file(
             sys.stdout.flush()
             write_delimited(sys.stdout.buffer, schema, annotated_chunks(), for_excel=False)
             sys.stdout.buffer.flush()
-        elif to_workbook and can_extend(table.path):
+        elif to_workbook and can_extend(table):
             _write(output, overwrite, partial(extend_workbook, table, list(added.values()), annotated_chunks()))
         else:
             _write(output, overwrite, lambda file: WRITERS[_suffix(output)](file, schema, annotated_chunks()))

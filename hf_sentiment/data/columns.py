@@ -77,11 +77,11 @@ def _label_candidates(table: Table, text: str) -> dict[str, int]:
         if not content.filled:
             if rank < 2 and _goes_on(table):
                 ranks[name] = rank
-        elif rank < UNNAMED and (content.is_classes or (rank < 2 and _could_be_classes(content))):
+        elif rank < UNNAMED and (content.is_classes or (rank < 2 and _could_be_classes(content, rank))):
             ranks[name] = rank
         elif content.kind == "verdict" and not is_flag:
             ranks[name] = UNNAMED
-        elif is_category_name(name) and _could_be_classes(content):
+        elif is_category_name(name) and _could_be_classes(content, rank):
             ranks[name] = UNNAMED + 1
         elif content.is_classes and (is_flag or not table.has_header):
             ranks[name] = UNNAMED + 2
@@ -94,9 +94,10 @@ def _label_candidates(table: Table, text: str) -> dict[str, int]:
     return ranks
 
 
-def _could_be_classes(content: Content) -> bool:
-    """With a name to vouch for them, classes can be many, or too few rows to recur."""
-    return len(content.values) <= max(0.8 * content.filled, 50) and content.words < 12 * len(content.values)
+def _could_be_classes(content: Content, rank: int) -> bool:
+    """With a name to vouch for them, classes need only be short. Under `label`, the sample need not show them recur."""
+    few = len(content.values) <= max(0.8 * content.filled, 50)
+    return (few or rank == 0) and content.words < 12 * len(content.values)
 
 
 def _goes_on(table: Table) -> bool:

@@ -22,7 +22,7 @@ _LABEL = (
 )
 _RATING = r"ratings?|score|stars?|grade|[评評打得]分|分[数數]|星[级級数數]"
 _OVERALL = rf"(reviews?|star|user|overall|total|[总總][体體]?|[综綜]合|整[体體]|用[户戶])?({_RATING})|overall"
-_VERDICT = r"verdict|recommend(ed|ation)?|votedup|liked|feedback|[评評][价價]|推[荐薦]|[满滿]意度"
+_VERDICT = r"verdict|recommend(ed|ation)?|votedup|liked|yourate.*|feedback|[评評][价價]|推[荐薦]|[满滿]意度"
 _CATEGORY = r"category|[类類][别別]|分[类類]"
 _TALLY = r".*(verified|helpful|useful|funny|votes?|likes|count|有用|[点點][赞讚]|[数數]量?)(purchase)?"
 

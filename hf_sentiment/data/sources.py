@@ -35,7 +35,7 @@ def open_source(source: Source, options: ReadOptions, labelled: bool) -> Iterato
         if dataset_id := hub_id(source):
             yield _read_datasets(dataset_id, _download(dataset_id, options), request)
         elif isinstance(source, str | os.PathLike):
-            yield _read_path(_locate(source, request.scratch), request)
+            yield _read_path(_unpacked(Path(source).expanduser(), request.scratch), request)
         elif hasattr(source, "iloc"):
             yield {UNSPLIT: [choose_columns(read_data_frame(source), options, labelled)]}
         else:
@@ -46,7 +46,7 @@ def open_source(source: Source, options: ReadOptions, labelled: bool) -> Iterato
 def open_file(source: PathLike, options: ReadOptions, labelled: bool) -> Iterator[Table]:
     """One file, or the only one in an archive, before its columns have roles."""
     with _requesting(options, labelled) as request:
-        path = innermost(_locate(source, request.scratch), request.scratch)
+        path = innermost(_unpacked(_rereadable(source, request.scratch), request.scratch), request.scratch)
         if path.is_dir():
             raise ReadError(f"{source} holds several files. Give one file of reviews.", "several_files")
         yield open_table(path, request)
@@ -64,14 +64,18 @@ def _requesting(options: ReadOptions, labelled: bool) -> Iterator[Request]:
         raise ReadError(f"Cannot read {error.filename}: {error.strerror}. {remedy}") from error
 
 
-def _locate(source: PathLike, scratch: Scratch) -> Path:
+def _rereadable(source: PathLike, scratch: Scratch) -> Path:
     path, from_stdin = Path(source).expanduser(), os.fspath(source) == STDIN
     if from_stdin or path.is_fifo():  # a pipe can be read only once, and a table is read several times
         with nullcontext(sys.stdin.buffer) if from_stdin else path.open("rb") as pipe:
             path = scratch.new_path("piped", "the input")
             with path.open("wb") as file:
                 shutil.copyfileobj(pipe, file)
-    if not path.exists():
+    return path
+
+
+def _unpacked(path: Path, scratch: Scratch) -> Path:
+    if not (path.is_file() or path.is_dir()):
         raise ReadError(f"There is no file or folder {path}. Check the path. A Hub dataset's id is OWNER/NAME.")
     return scratch.unpack(path)
 

@@ -1,7 +1,7 @@
 """The XML inside an xlsx file: measured before it is loaded, and extended in place so that all else is kept."""
 
+import posixpath
 import re
-import shutil
 import zipfile
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -57,12 +57,14 @@ def check_size(name: str, path: Path) -> None:
         raise too_large(name, "bytes in an unpacked workbook", MAX_WORKBOOK_BYTES, "Save it as CSV.")
 
 
-def can_extend(path: Path | None) -> bool:
-    """Whether a workbook is plain xlsx. One with macros would not open under that extension."""
-    if path is None or not zipfile.is_zipfile(path):
+def can_extend(table: Table) -> bool:
+    """Whether a table is from plain xlsx, as one with macros is not. A bare list is better off with a new header."""
+    is_bare_list = not table.has_header and len(table.columns) == len(table.all_sheets) == 1
+    if table.path is None or is_bare_list or not zipfile.is_zipfile(table.path):
         return False
-    types = zipfile.Path(path, "[Content_Types].xml")
-    return types.exists() and b"spreadsheetml.sheet.main+xml" in types.read_bytes()
+    with zipfile.ZipFile(table.path) as archive:
+        types = zipfile.Path(archive, "[Content_Types].xml")
+        return types.exists() and b"spreadsheetml.sheet.main+xml" in types.read_bytes()
 
 
 def extend_workbook(table: Table, names: Sequence[str], chunks: Iterable[Chunk], file: BinaryIO) -> None:
@@ -71,17 +73,20 @@ def extend_workbook(table: Table, names: Sequence[str], chunks: Iterable[Chunk],
     for chunk in chunks:
         added[chunk.sheet].update(zip(chunk.places, zip(*map(chunk.column, names), strict=True), strict=True))
     with zipfile.ZipFile(str(table.path)) as source, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as copy:
-        titles = _sheet_titles(source)
-        for part in source.namelist():
-            with source.open(part) as old, copy.open(part, "w") as new:
-                if (title := titles.get(part)) is not None and title in table.sheets:
-                    values = added[title] | {table.sheets[title]: names}
-                    rows, columns = _extent(source, part)
-                    first = max(columns, len(table.columns) - (len(table.sheets) > 1))
-                    letters = [xl_col_to_name(first + at) for at in range(len(names))]
-                    new.writelines(_extended(_blocks(old), values, letters, rows or max(added[title], default=1)))
-                else:
-                    shutil.copyfileobj(old, new)
+        parts, changed = _sheet_parts(source), dict[str, Iterable[bytes]]()
+        for title, header in table.sheets.items():
+            # Where cells have no addresses, the table's own size has to serve.
+            rows, columns = _extent(source, parts[title])
+            rows = max([rows, 1, *added[title]])
+            columns = max(columns, len(table.columns) - (len(table.sheets) > 1))
+            blocks = _blocks(source.open(parts[title]))
+            changed[parts[title]] = _extended(blocks, added[title] | {header: names}, rows, columns, len(names))
+            for part in _links(source, parts[title]).values():
+                if part.startswith("xl/tables/"):
+                    changed[part] = [_extended_list(source.read(part), header, columns, names)]
+        for item in source.infolist():
+            with copy.open(item.filename, "w") as new:
+                new.writelines(changed.get(item.filename) or [source.read(item)])
 
 
 def _blocks(part: IO[bytes]) -> Iterator[bytes]:
@@ -109,19 +114,47 @@ def _column_number(letters: bytes) -> int:
     return xl_cell_to_rowcol(f"{letters.decode()}1")[1] + 1
 
 
-def _sheet_titles(archive: zipfile.ZipFile) -> dict[str, str]:
-    links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
-    parts = {link.get("Id"): "xl/" + link.get("Target", "").removeprefix("/").removeprefix("xl/") for link in links}
+def _links(archive: zipfile.ZipFile, part: str) -> dict[str, str]:
+    """The parts that one refers to, by id."""
+    folder, name = posixpath.split(part)
+    listed = f"{folder}/_rels/{name}.rels"
+    links = list(ElementTree.fromstring(archive.read(listed))) if listed in archive.namelist() else []
+    paths = {link.attrib["Id"]: posixpath.join(folder, link.get("Target", "")) for link in links}
+    return {key: posixpath.normpath(path).lstrip("/") for key, path in paths.items()}
+
+
+def _sheet_parts(archive: zipfile.ZipFile) -> dict[str, str]:
+    links = _links(archive, "xl/workbook.xml")
     sheets = ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind(".//{*}sheet")
     return {
-        parts[link]: sheet.get("name", "") for sheet in sheets for key, link in sheet.items() if key.endswith("}id")
+        sheet.attrib["name"]: links.get(link, "")
+        for sheet in sheets
+        for key, link in sheet.items()
+        if key.endswith("}id")
     }
 
 
+def _widened(xml: bytes, columns: int, added: int) -> bytes:
+    """Stretch filters and tables over the new columns, or sorting would part the reviews from their answers."""
+    old, new = xl_col_to_name(columns - 1), xl_col_to_name(columns + added - 1)
+    return re.sub(rf'([<:](?:autoFilter|table)\b[^>]*\sref="\w+:){old}(?=\d)'.encode(), rf"\1{new}".encode(), xml)
+
+
+def _extended_list(xml: bytes, header: int | None, columns: int, names: Sequence[str]) -> bytes:
+    """A range that was formatted as a table, with the new columns if it is the one that they adjoin."""
+    adjoins = re.search(rf'<table\s[^>]*ref="[A-Z]+{header}:{xl_col_to_name(columns - 1)}\d'.encode(), xml)
+    if not adjoins or b'tableType="' in xml or b'headerRowCount="0"' in xml:
+        return xml
+    ids = [int(found) for found in re.findall(rb'<tableColumn\b[^>]*?\sid="(\d+)', xml)]
+    new = "".join(f'<tableColumn id="{at}" name="{escape(name)}"/>' for at, name in enumerate(names, max(ids) + 1))
+    xml = re.sub(rb"<tableColumns[^>]*>", b'<tableColumns count="%d">' % (len(ids) + len(names)), xml)
+    return _widened(xml, columns, len(names)).replace(b"</tableColumns>", new.encode() + b"</tableColumns>")
+
+
 def _extended(
-    blocks: Iterable[bytes], values: Mapping[Any, Sequence[Any]], letters: list[str], last_row: int
+    blocks: Iterable[bytes], values: Mapping[Any, Sequence[Any]], rows: int, columns: int, added: int
 ) -> Iterator[bytes]:
-    number, first = 0, _column_number(letters[0].encode())
+    number, letters = 0, [xl_col_to_name(columns + at) for at in range(added)]
 
     def extend(row: re.Match[bytes]) -> bytes:
         nonlocal number
@@ -134,11 +167,12 @@ def _extended(
         if not new:
             return row[0]
         # Cells must be in order, so those that hold only a format make way.
-        cells = _EMPTY_CELL.sub(lambda cell: cell[0] * (_column_number(cell[1]) < first), cells)
+        cells = _EMPTY_CELL.sub(lambda cell: cell[0] * (_column_number(cell[1]) <= columns), cells)
         return b"<%brow%b>%b%b</%brow>" % (prefix, _EXTENTS.sub(b"", attributes), cells, new.encode(), prefix)
 
     for block in blocks:
-        yield _ROW.sub(extend, _DIMENSION.sub(rf"\1:{letters[-1]}{last_row}".encode(), block, count=1))
+        block = _DIMENSION.sub(rf"\1:{letters[-1]}{rows}".encode(), block, count=1)
+        yield _ROW.sub(extend, _widened(block, columns, added) if b"autoFilter" in block else block)
 
 
 def _cell(prefix: str, reference: str, value: Any) -> str:

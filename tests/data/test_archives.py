@@ -63,6 +63,20 @@ def test_archives_beside_a_file_are_read_too_but_not_twice(save, read, tmp_path,
     assert "already unpacked: 'jan.zip'" in caplog.text
 
 
+def test_the_name_of_an_archive_can_give_the_split(save, read, tmp_path):
+    save("train.zip", zipped({"data.csv": CSV}))
+    save("test.zip", zipped({"test/neg/1.txt": "Cold", "test/pos/1.txt": "Warm"}))
+    assert read(tmp_path, "train") == read(tmp_path, "test") == ROWS
+
+
+def test_archives_within_archives_have_an_end(save, read):
+    content = zipped({"a.csv": CSV})
+    for _ in range(3):
+        content = zipped({"a.zip": content})
+    with pytest.raises(UserError, match="limit of 3 archives"):
+        read(save("a.zip", content))
+
+
 def test_a_refusal_names_the_file_inside_its_archive(save, read):
     with pytest.raises(UserError, match=r"a\.zip.b\.csv has no rows"):
         read(save("a.zip", zipped({"b.csv": "text,label\n"})))

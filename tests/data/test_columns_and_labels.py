@@ -120,6 +120,10 @@ def test_classes_numbered_from_zero_are_not_queried(labels, labelled):
     assert read_corpus(labelled(*labels)).labels == list(map(str, labels))
 
 
+def test_a_thousand_classes_need_not_recur_in_the_first_rows(labelled):
+    assert len(read_corpus(labelled(*[*range(1_000)] * 2)).labels) == 1_000
+
+
 def test_ids_are_not_labels(labelled):
     with pytest.raises(UserError, match="nearly all different"):
         read_corpus(labelled(*range(100, 130)))

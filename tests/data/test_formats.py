@@ -99,6 +99,16 @@ def test_other_code_pages_are_not_garbled(text, encoding, save, read):
     assert read(save("a.csv", f"text,label\n{text},1\n", encoding)) == [(text, "1")]
 
 
+def test_chinese_late_in_an_english_file_is_not_garbled(save, read):
+    content = "text,label\n" + "The room was fine,pos\n" * 5_000 + lines('"{text}",{label}') * 5
+    assert read(save("a.csv", content, "gbk"))[-4:] == ROWS
+
+
+def test_unusual_labels_after_a_semicolon_need_no_option(save, read):
+    content = "what a treat it was;joy\nit is a scam;anger\nI love it so;joy\nnever again I say;anger\n"
+    assert read(save("a.txt", content))[:2] == [("what a treat it was", "joy"), ("it is a scam", "anger")]
+
+
 def test_big5_means_what_windows_saves(save, read):
     assert read(save("a.csv", "text,label\n要價 20€,1\n", "cp950"), encoding="big5") == [("要價 20€", "1")]
 

@@ -100,6 +100,24 @@ def test_an_annotated_workbook_keeps_all_that_it_had(tmp_path):
     assert sheet["G4"].data_type == "s"
 
 
+def test_filters_and_tables_take_in_the_new_columns(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "in.xlsx") as workbook:
+        filtered, listed = workbook.add_worksheet("filtered"), workbook.add_worksheet("listed")
+        for number, row in enumerate(TABLE):
+            filtered.write_row(number, 0, row)
+        filtered.autofilter("A1:B3")
+        listed.add_table("A1:B3", {"data": ROWS, "columns": [{"header": name} for name in TABLE[0]]})
+    result = annotated(tmp_path / "in.xlsx", n=[1, 2])
+    (table,) = result["listed"].tables.values()
+    assert result["filtered"].auto_filter.ref == table.ref == table.autoFilter.ref == "A1:C3"
+    assert [(column.id, column.name) for column in table.tableColumns] == [(1, "text"), (2, "label"), (3, "n")]
+
+
+def test_a_bare_list_of_reviews_gets_a_header(save_workbook):
+    result = annotated(save_workbook("in.xlsx", data=[row[:1] for row in ROWS]), n=[1, 2])
+    assert list(result.active.values) == [("text", "n"), (ROWS[0][0], 1), (ROWS[1][0], 2)]
+
+
 def test_each_sheet_gets_its_own_answers(save_workbook):
     result = annotated(save_workbook("in.xlsx", March=TABLE[:2], April=TABLE), n=[1, 2])
     assert [[row[2] for row in sheet.values] for sheet in result] == [["n", 1], ["n", 1, 2]]

@@ -13,12 +13,13 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import IO, Any
 
-from hf_sentiment.data.limits import MAX_ARCHIVE_BYTES, MAX_ARCHIVE_FILES, MAX_ARCHIVE_GROWTH
+from hf_sentiment.data.limits import MAX_ARCHIVE_BYTES, MAX_ARCHIVE_DEPTH, MAX_ARCHIVE_FILES, MAX_ARCHIVE_GROWTH
 from hf_sentiment.data.readers.decoding import detect
 from hf_sentiment.data.refusals import ReadError, too_large
 
 ARCHIVE_SUFFIX = re.compile(r"(\.tar)?\.(zip|tar|tgz|gz|bz2|xz)$", re.IGNORECASE)
 
+_REMEDY = "If you trust it, unpack it yourself."
 _OPENERS: dict[bytes, Callable[..., Any]] = {b"\x1f\x8b": gzip.open, b"BZh91AY": bz2.open, b"\xfd7zX": lzma.open}
 _DAMAGE = (
     OSError,
@@ -55,6 +56,8 @@ class Scratch(ExitStack):
         if not path.is_file() or (members := _members(path)) is None:
             return path
         source = self.name(path)
+        if sum(bool(ARCHIVE_SUFFIX.search(part)) for part in Path(source).parts) > MAX_ARCHIVE_DEPTH:
+            raise too_large(source, "archives within one another", MAX_ARCHIVE_DEPTH, _REMEDY)
         self.packed += path.stat().st_size if source == str(path) or not self.packed else 0
         root = self.new_path(ARCHIVE_SUFFIX.sub("", path.name) or "unpacked", source)
         try:
@@ -77,15 +80,14 @@ class Scratch(ExitStack):
         return root
 
     def _copy(self, source: str, member: IO[bytes], file: IO[bytes]) -> None:
-        remedy = "If you trust it, unpack it yourself."
         self.files += 1
         if self.files > MAX_ARCHIVE_FILES:
-            raise too_large(source, "files in an archive", MAX_ARCHIVE_FILES, remedy)
+            raise too_large(source, "files in an archive", MAX_ARCHIVE_FILES, _REMEDY)
         limit = min(MAX_ARCHIVE_GROWTH * max(self.packed, 1_000_000), MAX_ARCHIVE_BYTES)
         while block := member.read(1 << 20):
             self.unpacked += file.write(block)
             if self.unpacked > limit:
-                raise too_large(source, "unpacked bytes for an archive of its size", limit, remedy)
+                raise too_large(source, "unpacked bytes for an archive of its size", limit, _REMEDY)
 
 
 def _members(path: Path) -> Iterator[tuple[str, IO[bytes]]] | None:

@@ -49,7 +49,7 @@ def find_decoder(source: str, paths: Sequence[Path], encoding: str | None, flag:
     for path in paths:
         with path.open("rb") as file:
             content += file.read(_EXAMINED_BYTES + 1 - len(content))
-    detected, media_type = detect(content)
+    detected, media_type = detect(bytes(content))
     if flag and media_type and media_type != "application/octet-stream":
         raise not_a_table(source, f"a file of type {media_type}")
     remedy = f"Name its encoding with {flag}, such as utf-8, gbk or big5. Damaged bytes then cost only themselves."
@@ -69,10 +69,14 @@ def find_decoder(source: str, paths: Sequence[Path], encoding: str | None, flag:
     return decoder
 
 
-def detect(content: bytes | bytearray) -> tuple[str | None, str | None]:
+def detect(content: bytes) -> tuple[str | None, str | None]:
     """The codec of text, or the media type of anything else."""
+    lines = [content] if b"\0" in content else content.splitlines(keepends=True)  # UTF-16 cannot be cut as bytes
+    lines[1:-1] = sorted(lines[1:-1], key=bytes.isascii)  # chardet weighs the start, where ASCII would say nothing
     found = chardet.detect(
-        content.replace(b"\xa3\xe1", b"\xa4\xe1"),  # chardet's Big5 is Hong Kong's, which lacks cp950's euro sign
+        b"".join(lines).replace(
+            b"\xa3\xe1", b"\xa4\xe1"
+        ),  # chardet's Big5 is Hong Kong's, which lacks cp950's euro sign
         max_bytes=_EXAMINED_BYTES,
         include_encodings=_CANDIDATES,
         no_match_encoding=None,

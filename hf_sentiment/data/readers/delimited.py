@@ -67,7 +67,8 @@ def _readings(
         elif regular and trusted and len(body) > 1:
             yield (1, 0), columns
     if labelled or separator not in _IN_PROSE:
-        any_classes = labelled and (bool(options.label_column) or (trusted and not _cuts_sentences(head)))
+        is_mark = (trusted or separator not in (",", *_IN_PROSE)) and not _cuts_sentences(head)
+        any_classes = labelled and (is_mark or bool(options.label_column))
         before, after = _margins(head, any_classes, codes=trusted)
         if (before or after) and (labelled or not _cuts_sentences(head, 1 if before else -1)):
             yield (3, 0), partial(_around_review, separator, before, after)

@@ -48,8 +48,10 @@ def open_table(path: Path, request: Request) -> Table:
     if signature in _WORKBOOK_SIGNATURES:
         return read_workbook(name, path, options)
 
-    if (has_long_line := _has_long_line(path)) and path.stat().st_size > MAX_JSON_BYTES:
-        raise _long_line(name)
+    size = path.stat().st_size
+    is_json_document = suffix == ".json" or signature.startswith(b"[{")  # which can well be one line
+    if not (is_json_document and size <= MAX_JSON_BYTES) and _has_long_line(path):
+        raise too_large(name, "bytes in one line", MAX_LINE_BYTES, "Put each review on a line of its own.")
     decoder = find_decoder(name, [path], options.encoding, options.flag("encoding"))
     lines = partial(decoder.lines, path)
     start = next((line[:1000].strip() for line in lines() if line.strip()), "")
@@ -58,9 +60,7 @@ def open_table(path: Path, request: Request) -> Table:
     if suffix == ".parquet":
         raise ReadError(f"{name} is not a real {suffix} file. Download it again.", "damaged")
     if suffix in JSON_SUFFIXES or _JSON.match(start):
-        return replace(read_json(name, lines, path.stat().st_size), encoding=decoder.encoding)
-    if has_long_line:
-        raise _long_line(name)
+        return replace(read_json(name, lines, size), encoding=decoder.encoding)
     return replace(read_delimited(name, lines, suffix, options, request.labelled), encoding=decoder.encoding)
 
 
@@ -71,7 +71,3 @@ def _has_long_line(path: Path) -> bool:
                 return True
             file.seek(end + 1 - len(block), 1)
     return False
-
-
-def _long_line(name: str) -> ReadError:
-    return too_large(name, "bytes in one line", MAX_LINE_BYTES, "Put each review on a line of its own.")

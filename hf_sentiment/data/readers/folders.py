@@ -31,7 +31,6 @@ _SIDE_FILES = re.compile(
     re.IGNORECASE,
 )
 _OTHER_FILES = re.compile(r"unsup|.*\.(py|ipynb|pdf|docx?|pptx?|html?|png|jpe?g|gif|webp|svg|rar|7z)", re.IGNORECASE)
-_MAX_NESTING = 10
 
 
 def split_of(name: str) -> str | None:
@@ -43,22 +42,16 @@ def split_of(name: str) -> str | None:
 
 def innermost(path: Path, scratch: Scratch) -> Path:
     """Go down while there is only one way, as from an archive to the folder or the file that it holds."""
-    for _ in range(_MAX_NESTING):
-        if not path.is_dir() or len(entries := _entries(path, scratch)) > 1:
-            break
+    while path.is_dir() and len(entries := _entries(path, scratch)) == 1:
         path = entries[0]
     return path
 
 
-def read_folder(folder: Path, request: Request, depth: int = 0) -> dict[str, list[Table]]:
+def read_folder(folder: Path, request: Request) -> dict[str, list[Table]]:
     scratch = request.scratch
     first, *others = entries = _entries(folder, scratch)
-    if (
-        not others
-        and first.is_dir()
-        and not (split_of(first.name) or is_label_word(first.name) or depth > _MAX_NESTING)
-    ):
-        return read_folder(first, request, depth + 1)  # as an archive unpacks
+    if not others and first.is_dir() and not _is_telling(first):
+        return read_folder(first, request)  # as an archive unpacks
     splits = {entry: split_of(entry.name) for entry in entries}
     if not any(splits.values()) or (not others and first.is_file()):
         return {UNSPLIT: _read_entries(folder, entries, request)}
@@ -71,6 +64,11 @@ def read_folder(folder: Path, request: Request, depth: int = 0) -> dict[str, lis
         elif members:
             tables[split] = _read_entries(folder, members, request)
     return tables
+
+
+def _is_telling(path: Path) -> bool:
+    """Whether a name gives a split or a label."""
+    return bool(split_of(path.name)) or is_label_word(path.stem)
 
 
 def _words(name: str) -> list[str]:
@@ -92,8 +90,8 @@ def _entries(folder: Path, scratch: Scratch) -> list[Path]:
     for archive in archives:
         if archive not in copies:
             unpacked = scratch.unpack(archive)
-            inside = [path for path in unpacked.rglob("*") if path.is_file() and not _SIDE_FILES.fullmatch(path.name)]
-            entries.append(inside[0] if len(inside) == 1 else unpacked)
+            inner = innermost(unpacked, scratch)
+            entries.append(unpacked if _is_telling(unpacked) and not _is_telling(inner) else inner)
     if not entries:
         raise ReadError(f"{name} holds no files of reviews. Check the path.", "no_rows")
     return entries

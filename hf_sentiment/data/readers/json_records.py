@@ -7,7 +7,7 @@ from itertools import chain, islice
 from typing import Any
 
 from hf_sentiment.data.cells import free_name, without_surrogates
-from hf_sentiment.data.limits import MAX_JSON_BYTES, MAX_JSON_DEPTH
+from hf_sentiment.data.limits import MAX_JSON_BYTES, MAX_JSON_DEPTH, MAX_LINE_BYTES
 from hf_sentiment.data.names import text_rank
 from hf_sentiment.data.refusals import ReadError, too_large
 from hf_sentiment.data.table import SAMPLE_ROWS, UNREAD_COLUMN, Chunk, Table, batched, sample_of
@@ -20,19 +20,27 @@ _decode = json.JSONDecoder().decode
 
 def read_json(name: str, lines: Callable[[], Iterator[str]], size: int) -> Table:
     """The content tells the two formats apart, since either is found under the other's extension."""
-    start = [line for _, line in islice(_numbered(lines()), 5)]
-    if len(start) > 1 and start[0][0] != "[" and start[0] != "{" and any(isinstance(_parse(x), dict) for x in start):
+    if _is_json_lines(lines()):
         format, objects = "JSON Lines", lambda: _numbered(lines())
     else:
         if size > MAX_JSON_BYTES:
             raise too_large(name, "bytes in one JSON document", MAX_JSON_BYTES, "Save it as JSON Lines.")
         records = [json.dumps(record, ensure_ascii=False) for record in _records(name, "".join(lines()))]
+        if any(len(record) > MAX_LINE_BYTES for record in records):
+            raise too_large(name, "characters in one record", MAX_LINE_BYTES, "Give each review a record of its own.")
         format, objects = "JSON", lambda: _numbered(map(without_surrogates, records))
 
     def chunks(most: int | None = None) -> Iterator[Chunk]:
         return map(_chunk, batched(objects(), lambda item: len(item[1]), most))
 
     return Table(name, format, sample_of(chunks(SAMPLE_ROWS)), chunks)
+
+
+def _is_json_lines(lines: Iterator[str]) -> bool:
+    start = [line for _, line in islice(_numbered(lines), 5)]
+    if len(start) < 2 or start[0][0] == "[" or start[0] == "{":
+        return False
+    return any(isinstance(_parse(line), dict) for line in start)
 
 
 def _numbered(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
@@ -82,7 +90,7 @@ def _chunk(batch: list[tuple[int, str]]) -> Chunk:
 
 def _records(name: str, content: str) -> list[Any]:
     try:
-        document = _load(content.strip() or "[]")
+        document = _load(content if content and not content.isspace() else "[]")
     except RecursionError:
         raise too_large(name, "levels of nested JSON", MAX_JSON_DEPTH, "Export the reviews as a flat list.") from None
     except ValueError as error:
