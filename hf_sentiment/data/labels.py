@@ -21,9 +21,8 @@ _MISSING = re.compile(r"|nan|n/?a|<na>|null|#(n/a|div/0!|value!|ref!|name\?|num!
 _RATING = re.compile(
     r"(\d+(?:[.,]\d+)?) ?(?:(?:out of|of|/) ?(5|10|100)(?:\.0)?(?: stars| bubbles)?|stars?|[颗顆]?星|分)"
 )
-_STAR_CLASS = re.compile(
-    r"(?:[\w-]+ )*[\w-]*?(?:allstar|-star|-str|bubble_)([0-5])([05])(?: [a-z-]+)*"
-)  # from scraped pages
+# As scraped from Douban, Dianping or Tripadvisor: `allstar45 rating`.
+_STAR_CLASS = re.compile(r"(?:[\w-]+ )*[\w-]*?(?:allstar|-star|-str|bubble_)([0-5])([05])(?: [a-z-]+)*")
 _STARS = re.compile(r"[★⭐]+☆*")
 
 # Only for telling labels from other content. What a label means is never guessed.
@@ -64,13 +63,8 @@ def is_missing(label: str) -> bool:
 
 def is_label_word(value: str) -> bool:
     """Whether a value is a sentiment word, or a rating that says it is one, as `4 stars` does."""
-    key = label_key(value)
-    return bool(
-        _USUAL_WORDS.fullmatch(key)
-        or _STARS.match(value)
-        or _STAR_CLASS.fullmatch(value)
-        or ("star" in value and _RATING.fullmatch(value))
-    )
+    are_stars = _STARS.fullmatch(value.replace("\ufe0f", "")) or ("star" in value and _RATING.fullmatch(value))
+    return bool(are_stars or _USUAL_WORDS.fullmatch(label_key(value)) or _STAR_CLASS.fullmatch(value))
 
 
 def is_usual_label(value: str) -> bool:

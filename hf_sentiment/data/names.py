@@ -4,7 +4,7 @@ import re
 
 from hf_sentiment.data.cells import name_key
 
-_WHOSE = r"(customer|user|guest|product|verified|用[户戶]|[顾顧住游遊][客]|客[户戶]|[买買]家|商品)?"
+_WHOSE = r"(customer|user|guest|product|verified|用[户戶]|[顾顧住游遊]客|客[户戶]|[买買]家|商品)?"
 _REVIEW = (
     r"(review|comment)s?(text|body|content)?|texts?|texta|contents?|sentences?|[内內]容|正文|句子"
     r"|([评評][论論价價语語]|[点點短影][评評]|文本)([内內]容|文本|正文|详情)?"

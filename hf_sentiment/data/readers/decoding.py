@@ -5,7 +5,7 @@ import logging
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import repeat
+from itertools import filterfalse, islice, repeat
 from pathlib import Path
 
 import chardet
@@ -18,6 +18,7 @@ logger = logging.getLogger(__name__)
 ENCODINGS = ("utf-8", "gb18030", "big5", "utf-16", "cp1252", "mac-roman", "cp949", "cp932", "cp1251")
 _CANDIDATES = (*ENCODINGS, "ascii", "utf-8-sig", "utf-16-le", "utf-16-be", "utf-32")
 _EXAMINED_BYTES = 32_000_000
+_ASCII_LINES = 15  # enough to show the language around a lone £
 _MIN_CONFIDENCE = 0.01  # damaged GBK comes back under another name, with next to none
 _SUPERSETS = {"ascii": "utf-8", "utf-8-sig": "utf-8", "gb2312": "gb18030", "gbk": "gb18030", "big5": "cp950"}
 
@@ -71,8 +72,9 @@ def find_decoder(source: str, paths: Sequence[Path], encoding: str | None, flag:
 
 def detect(content: bytes) -> tuple[str | None, str | None]:
     """The codec of text, or the media type of anything else."""
-    lines = [content] if b"\0" in content else content.splitlines(keepends=True)  # UTF-16 cannot be cut as bytes
-    lines[1:-1] = sorted(lines[1:-1], key=bytes.isascii)  # chardet weighs the start, where ASCII would say nothing
+    # chardet weighs only the start, where ASCII would drown the lines that can tell. UTF-16 cannot be cut as bytes.
+    lines = [content] if content.isascii() or b"\0" in content else content.splitlines(keepends=True)
+    lines[1:-1] = [*filterfalse(bytes.isascii, lines[1:-1]), *islice(filter(bytes.isascii, lines[1:-1]), _ASCII_LINES)]
     found = chardet.detect(
         b"".join(lines).replace(
             b"\xa3\xe1", b"\xa4\xe1"

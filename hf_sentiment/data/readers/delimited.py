@@ -21,21 +21,26 @@ _IN_PROSE = ("，", "\u3000", " ")
 _PROMISED_SEPARATORS = {".csv": ",", ".tsv": "\t"}
 _FASTTEXT_LABEL = re.compile(r"__label__([^\s,]+)(?:\s*,\s|,)?")
 _SNIFFED_LINES = 300
+# What can bear a reading out, weakest first.
+_NOTHING, _EVEN_WIDTH, _LONE_HEADER, _LABEL_AT_AN_END, _TYPED_COLUMNS, _HEADER = range(6)
 
 
 def read_delimited(name: str, lines: Lines, suffix: str, options: ReadOptions, labelled: bool) -> Table:
     """By the separator that the content bears out best."""
     start = next(batched(lines(), len, _SNIFFED_LINES), [])
     promised = _PROMISED_SEPARATORS.get(suffix)
-    readings: list[tuple[tuple[int, float], str, Splitter]] = [((0, 0), promised or "", partial(_whole, promised))]
+    readings: list[tuple[tuple[int, float], str, Splitter]] = [
+        ((_NOTHING, 0), promised or "", partial(_whole, promised))
+    ]
     for separator in sorted([*_FORMATS, *_LABEL_MARKS], key=lambda separator: separator != promised):
         if any(separator in line for line in start):
             found = _readings(start, separator, promised, options, labelled)
             readings += [(strength, separator, splitter) for strength, splitter in found]
     if find_header([cells for _, cells in _whole(promised, iter(start))], options)[0] is not None:
-        readings.append(((2, 0), *readings[0][1:]))
+        readings.append(((_LONE_HEADER, 0), *readings[0][1:]))
     (strength, _), separator, splitter = max(readings, key=lambda reading: reading[0])
-    if strength < 5 and 2 * sum("__label__" in line for line in start) > sum(not line.isspace() for line in start):
+    is_fasttext = 2 * sum("__label__" in line for line in start) > sum(not line.isspace() for line in start)
+    if is_fasttext and strength < _HEADER:
         return Table(name, "fastText", sample_of(_fasttext(iter(start))), lambda: _fasttext(lines()))
     return grid_table(name, _FORMATS.get(separator, "lines"), lambda: splitter(lines()), options, separator)[0]
 
@@ -56,22 +61,19 @@ def _readings(
         regular = regular and (header is not None or not _cuts_sentences(body))
         typed = sum(content.kind != "words" for content in contents_of(body[:100])[:100]) if regular else 0
         if header is not None and len(head[header]) > 1:
-            if (
-                votes > ROLE_VOTES
-                or (regular and (typed or trusted))
-                or (votes == ROLE_VOTES and separator == promised)
-            ):
-                yield (5, votes), columns
+            is_named = votes > ROLE_VOTES or (votes == ROLE_VOTES and separator == promised)
+            if is_named or (regular and (typed or trusted)):
+                yield (_HEADER, votes), columns
         elif regular and typed and separator not in _IN_PROSE:
-            yield (4, typed), columns
+            yield (_TYPED_COLUMNS, typed), columns
         elif regular and trusted and len(body) > 1:
-            yield (1, 0), columns
+            yield (_EVEN_WIDTH, 0), columns
     if labelled or separator not in _IN_PROSE:
         is_mark = (trusted or separator not in (",", *_IN_PROSE)) and not _cuts_sentences(head)
         any_classes = labelled and (is_mark or bool(options.label_column))
         before, after = _margins(head, any_classes, codes=trusted)
         if (before or after) and (labelled or not _cuts_sentences(head, 1 if before else -1)):
-            yield (3, 0), partial(_around_review, separator, before, after)
+            yield (_LABEL_AT_AN_END, 0), partial(_around_review, separator, before, after)
 
 
 def _is_padded(row: Sequence[str]) -> bool:

@@ -72,7 +72,7 @@ def _votes(cell: str, column: Content, options: ReadOptions) -> int:
     """For a cell being the name of `column`, or if negative, for its being one of the values."""
     if is_missing(cell):
         return 0
-    kind, words = judge(cell)
+    _, words = judge(cell)
     if column.is_typed and column.admits(cell):
         # An id is a code, and so is a name such as `Q1`.
         return -2 * ROLE_VOTES if column.is_classes else 0 if cell[0].isalpha() and len(cell) < 4 else -1
@@ -80,6 +80,5 @@ def _votes(cell: str, column: Content, options: ReadOptions) -> int:
         return ROLE_VOTES
     if words >= 4 and column.is_prose and not is_usual_name(cell):
         return 0 if cell.rstrip().endswith(("?", "？", ":", "：")) else -1
-    return (words < 5 and is_usual_name(cell)) + (
-        column.is_typed and any(map(str.isalpha, cell)) and kind != "small number"
-    )
+    stands_out = column.is_typed and any(map(str.isalpha, cell))
+    return stands_out + (words < 5 and is_usual_name(cell))

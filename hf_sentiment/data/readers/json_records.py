@@ -15,7 +15,7 @@ from hf_sentiment.data.table import SAMPLE_ROWS, UNREAD_COLUMN, Chunk, Table, ba
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 _WRAPPER = re.compile(r"data|records|rows|items|results?|list|.*(reviews|comments)", re.IGNORECASE)
 _TOO_DEEP = f"JSON nested over {MAX_JSON_DEPTH} deep"
-_decode = json.JSONDecoder().decode
+_decode = json.JSONDecoder().raw_decode
 
 
 def read_json(name: str, lines: Callable[[], Iterator[str]], size: int) -> Table:
@@ -49,8 +49,10 @@ def _numbered(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
 
 def _load(text: str) -> Any:
     """Raises RecursionError well before Python's own limit, which later steps would meet."""
-    document = _decode(text)
-    if isinstance(document, dict | list) and text.count("[") + text.count("{") > MAX_JSON_DEPTH:
+    document, end = _decode(text)
+    if end < len(text) and not text[end:].isspace():
+        raise json.JSONDecodeError("Extra data", text, end)
+    if end > MAX_JSON_DEPTH * 2 and isinstance(document, dict | list) and sum(map(text.count, "[{")) > MAX_JSON_DEPTH:
         level = [document]
         for _ in range(MAX_JSON_DEPTH):
             members = chain.from_iterable(item.values() if isinstance(item, dict) else item for item in level)
@@ -69,7 +71,7 @@ def _parse(line: str) -> dict[str, Any] | str:
     except ValueError:
         record = None
     if _SURROGATE_ESCAPE.search(line):
-        record = _decode(without_surrogates(json.dumps(record, ensure_ascii=False)))
+        record = json.loads(without_surrogates(json.dumps(record, ensure_ascii=False)))
     return record if isinstance(record, dict) else "not a JSON object"
 
 
@@ -90,7 +92,7 @@ def _chunk(batch: list[tuple[int, str]]) -> Chunk:
 
 def _records(name: str, content: str) -> list[Any]:
     try:
-        document = _load(content if content and not content.isspace() else "[]")
+        document = _load(content.lstrip() or "[]")
     except RecursionError:
         raise too_large(name, "levels of nested JSON", MAX_JSON_DEPTH, "Export the reviews as a flat list.") from None
     except ValueError as error:
