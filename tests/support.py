@@ -44,7 +44,7 @@ def frame(count, seed=0):
     return pandas.DataFrame(dict(zip(("text", "label"), reviews(count, seed), strict=True)))
 
 
-def write_encoder(folder, texts=None):
+def write_encoder(folder, texts=None, layers=1):
     """A tiny ALBERT laid out as the Chinese ones are: a BERT vocab.txt, no tokenizer class, PyTorch's own format."""
     import torch
     from tokenizers.pre_tokenizers import BertPreTokenizer
@@ -57,7 +57,7 @@ def write_encoder(folder, texts=None):
         vocab_size=len(vocabulary),
         embedding_size=32,
         hidden_size=32,
-        num_hidden_layers=1,
+        num_hidden_layers=layers,
         num_attention_heads=2,
         intermediate_size=32,
         max_position_embeddings=20,

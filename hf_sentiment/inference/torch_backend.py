@@ -16,6 +16,7 @@ from hf_sentiment.errors import UserError
 from hf_sentiment.inference.backend import CPU_BUDGETS, Backend, OwnBackend
 from hf_sentiment.inference.by_sentence import sentence_logits
 from hf_sentiment.inference.engine import TextCnn, Weights, as_read, shortcut_logits
+from hf_sentiment.inference.onednn import onednn_products
 from hf_sentiment.inference.pretrained import load_tokenizer, own_copy, position_limit, quiet_transformers, wrap
 from hf_sentiment.models import SentimentConfig, SentimentForSequenceClassification
 from hf_sentiment.saved.saved_model import SavedModel
@@ -73,7 +74,7 @@ def _arrays(model: Any, prefix: str) -> dict[str, np.ndarray]:
 
 
 def _call(model: Any, function: Any, tokens: Tokens, rows: np.ndarray) -> np.ndarray:
-    with nullcontext() if model.device.type == "cpu" else _accelerator_lock:
+    with nullcontext() if model.device.type == "cpu" else _accelerator_lock, onednn_products(model):
         batch = tokens.padded(rows, getattr(model.config, "pad_token_id", None) or 0)
         return function(*(torch.from_numpy(array).to(model.device) for array in batch)).float().cpu().numpy()
 

@@ -52,6 +52,9 @@ ARCHITECTURES = {
     "albert-cnn": Architecture(
         "transformer", (), "convolutions", "E",
         "pretrained encoder, convolutions, max over time"),
+    "albert-bilstm-cnn": Architecture(
+        "transformer", ("bilstm",), "convolutions", "E",
+        "pretrained encoder, BiLSTM, convolutions, max over time"),
     "albert-bilstm-attention-cnn": Architecture(
         "transformer", ("bilstm", "reweighting"), "convolutions", "E",
         "pretrained encoder, BiLSTM, attention re-weighting, convolutions, max over time"),

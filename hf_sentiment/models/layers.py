@@ -27,6 +27,12 @@ def final_states(states: Tensor, mask: Tensor, directions: int) -> Tensor:
     return torch.cat([last[:, :half], states[:, 0, half:]], dim=1)
 
 
+def run_lstm(lstm: nn.Module, states: Tensor) -> Tensor:
+    """Outside a CPU's mixed precision, in which an LSTM fails unless the CPU has AVX-512."""
+    with torch.autocast("cpu", enabled=False):
+        return lstm(states.to(next(lstm.parameters()).dtype))[0]
+
+
 class Convolution(nn.Module):
     """One convolution with no pooling: a feature vector for the phrase that starts at each word."""
 
@@ -61,8 +67,8 @@ class Recurrent(nn.Module):
         for directions in self.stack:
             forwards, *backwards = directions.children()
             inputs = self.dropout(outputs[-1]) if outputs else states
-            behind = [reverse(lstm(reverse(inputs, mask))[0], mask) for lstm in backwards]
-            outputs.append(torch.cat([forwards(inputs)[0], *behind], dim=2))
+            behind = [reverse(run_lstm(lstm, reverse(inputs, mask)), mask) for lstm in backwards]
+            outputs.append(torch.cat([run_lstm(forwards, inputs), *behind], dim=2))
         return torch.stack(outputs).sum(0) if self.sums_layers else outputs[-1], mask
 
 

@@ -10,6 +10,7 @@ from hf_sentiment._utils.hub_ids import hub_id
 from hf_sentiment.errors import MIRROR_ADVICE, UserError, loading
 from hf_sentiment.inference.pretrained import load_tokenizer, own_copy, position_limit, wrap
 from hf_sentiment.models import SentimentConfig, SentimentForSequenceClassification
+from hf_sentiment.models.encoders import WindowedTransformer
 from hf_sentiment.text.normalising import encoder_normaliser
 from hf_sentiment.training.settings import Settings
 
@@ -51,9 +52,27 @@ def from_encoder(
     config = SentimentConfig(encoder_config=encoder_config, pad_token_id=own.pad_token_id, **fields)
     config.window_tokens = min(config.window_tokens, position_limit(encoder_config, own))
     model = SentimentForSequenceClassification(config)
-    weights, transformer = pretrained.state_dict(), model.get_submodule("encoder.transformer")
-    transformer.load_state_dict({key: weights[key] for key in transformer.state_dict()})
+    _copy_weights(pretrained, model.encoder.transformer)
+    if settings.encoder_layers:
+        keep_layers(model, settings.encoder_layers)
     return model, tokenizer
+
+
+def keep_layers(model: SentimentForSequenceClassification, count: int) -> None:
+    """Drop the encoder's later layers, or ALBERT's later passes through its one layer."""
+    config, whole = model.config.encoder_config, model.encoder
+    if count > config.num_hidden_layers:
+        raise UserError(f"The encoder has {config.num_hidden_layers} layers. Lower --encoder-layers.")
+    config.num_hidden_layers = count
+    if getattr(config, "layer_types", None):
+        config.layer_types = config.layer_types[:count]
+    model.encoder = WindowedTransformer(model.config)
+    _copy_weights(whole, model.encoder)
+
+
+def _copy_weights(source: torch.nn.Module, target: torch.nn.Module) -> None:
+    weights = source.state_dict()
+    target.load_state_dict({key: weights[key] for key in target.state_dict()})
 
 
 def check_coverage(tokenizer: Any, texts: list[str], name: str) -> None:

@@ -13,13 +13,15 @@ from hf_sentiment.data.corpus import read_corpus
 from hf_sentiment.data.labels import parse_renaming
 from hf_sentiment.data.options import ReadOptions
 from hf_sentiment.data.splits import split_corpus
-from hf_sentiment.inference.torch_backend import own_logits
+from hf_sentiment.inference.torch_backend import choose_device, own_logits
 from hf_sentiment.saved.locating import BUILTIN
 from hf_sentiment.saved.output import work_folder
 from hf_sentiment.saved.record import DataFacts
 from hf_sentiment.saved.saved_model import read_seen_texts
 from hf_sentiment.training import recipe
 from hf_sentiment.training.dataset import Dataset, Rows, gather, only_chinese, read_unlabelled, taught
+from hf_sentiment.training.depth import choose_depth
+from hf_sentiment.training.encoder_loading import keep_layers
 from hf_sentiment.training.identity import begin_or_resume, has_finished, identify
 from hf_sentiment.training.initialization import Model, initialise
 from hf_sentiment.training.relation import Relation, fit_relation
@@ -42,6 +44,7 @@ class Job:
     dataset: Dataset
     facts: DataFacts
     inherited_texts: np.ndarray  # keys of those that the starting point or the teacher learned from
+    cache: Path  # for a frozen encoder's states
 
     def relation(self, model: Model, rows: Rows) -> Relation:
         """Between the starting point's labels and the data's."""
@@ -102,10 +105,18 @@ def prepare(
     logger.info("Training %s%s on %s reviews", settings.model, origin, counts)
 
     model, tokenizer, dataset = initialise(settings, sizes.chosen(), dataset, start, watch)
+    cache = Path(to.cache or work_folder(output)).expanduser()
+    cache.mkdir(parents=True, exist_ok=True)
+    if settings.freeze_encoder and not (settings.encoder_layers or start or settings.recipe == "plain"):
+        with watch("encoding"):
+            model.to(choose_device(to.device, is_transformer=True))
+            depth = choose_depth(model, *dataset.folds[0], settings.precision, cache)
+        settings = replace(settings, encoder_layers=depth)
+        keep_layers(model.cpu(), depth)
     # A model that keeps its task also keeps the scripts that it could read.
     earlier = start.classifier.scripts if start and starts_trained else []
     model.config.scripts = tuple(dict.fromkeys([*facts["scripts"], *earlier]))
     parents = [each.classifier.folder for each in (start, teacher) if each]
     inherited = [keys for keys in map(read_seen_texts, parents) if keys is not None]
     inherited_texts = np.concatenate([np.empty(0, np.uint64), *inherited])
-    return Job(settings, plan, model, tokenizer, starts_trained, dataset, facts, inherited_texts)
+    return Job(settings, plan, model, tokenizer, starts_trained, dataset, facts, inherited_texts, cache)

@@ -5,6 +5,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from hf_sentiment.inference.onednn import onednn_products
 from hf_sentiment.models import SentimentForSequenceClassification
 from hf_sentiment.training.settings import Settings
 
@@ -35,7 +36,8 @@ class Objective(nn.Module):
         self, inputs: Tensor, mask: Tensor, offsets: Tensor | None, targets: Tensor | None = None, share_done: float = 1
     ) -> Tensor:
         """The summed loss against class ids or a teacher's probabilities. Without targets, the logits."""
-        states, mask = (inputs, mask) if self.takes_states else self.model.encoder(inputs, mask)
+        with onednn_products(self.model):
+            states, mask = (inputs, mask) if self.takes_states else self.model.encoder(inputs, mask)
 
         def logits(states: Tensor) -> Tensor:
             own = self.model.classify(states, mask)

@@ -11,12 +11,13 @@ from accelerate import Accelerator
 
 from hf_sentiment._utils.progress import Stopwatch
 from hf_sentiment.evaluation.calibration import calibrated_loss
-from hf_sentiment.inference.torch_backend import own_logits, own_shortcut_logits, token_budget
+from hf_sentiment.inference.torch_backend import own_logits, own_shortcut_logits
 from hf_sentiment.saved.record import Epoch
 from hf_sentiment.training.corrections import with_rehearsal
 from hf_sentiment.training.dataset import Rows
+from hf_sentiment.training.frozen import CachedStates
 from hf_sentiment.training.initialization import Model, relabelled
-from hf_sentiment.training.inputs import CachedStates, Examples
+from hf_sentiment.training.inputs import Examples
 from hf_sentiment.training.job import Job
 from hf_sentiment.training.objective import Objective
 from hf_sentiment.training.processes import on_main_process
@@ -98,10 +99,9 @@ class Plans:
         job, settings = self.job, self.job.settings
         checkpoint = self.work / f"keep-{title.lower().replace(' ', '-')}.pt"
         schedule = Schedule(title, checkpoint, self.checkpoint_seconds, picks_epoch, job.starts_trained)
-        splits = {"train": train, "validation": validation}
-        splits["unlabelled"] = job.dataset.unlabelled if settings.self_training else None
+        splits = train, validation, job.dataset.unlabelled if settings.self_training else None
         try:
-            examples = [self._examples(model, rows, name) if rows else None for name, rows in splits.items()]
+            examples = [self._examples(model, rows) if rows else None for rows in splits]
             objective = Objective(model, settings, job.dataset.class_counts)
             settings = settings if picks_epoch else replace(settings, patience=10**9)
             with self.watch("epochs"):
@@ -110,13 +110,13 @@ class Plans:
             for states in self.work.glob("*.states") if self.accelerator.is_main_process else ():
                 states.unlink()
 
-    def _examples(self, model: Model, rows: Rows, name: str) -> Examples:
+    def _examples(self, model: Model, rows: Rows) -> Examples:
         offsets = own_shortcut_logits(model, rows.tokens) if model.shortcut is not None else None
         if not self.job.settings.freeze_encoder:
             return Examples(rows.tokens, rows.targets, offsets, model.device)
-        cached = CachedStates(rows.tokens, rows.targets, model, self.work / f"{name}.states")
-        with self.watch("encoding"), self.accelerator.autocast():
-            on_main_process(self.accelerator, lambda: cached.write(token_budget(model)))
+        cached = CachedStates(rows.tokens, rows.targets, model, self.job.cache, self.job.settings.precision)
+        with self.watch("encoding"):
+            on_main_process(self.accelerator, cached.write)
         return cached
 
 

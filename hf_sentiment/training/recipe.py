@@ -8,6 +8,8 @@ import torch
 
 from hf_sentiment._utils.fields import flag
 from hf_sentiment.errors import UserError
+from hf_sentiment.inference.onednn import has_native_bf16
+from hf_sentiment.inference.torch_backend import choose_device
 from hf_sentiment.models import ARCHITECTURES
 from hf_sentiment.saved.locating import BUILTIN, locate
 from hf_sentiment.saved.saved_model import read_config
@@ -17,7 +19,7 @@ DEFAULT_MODEL = "textcnn"
 DEFAULT_ENCODERS = {"en": "albert/albert-base-v2", "zh": "uer/albert-base-chinese-cluecorpussmall"}
 IMBALANCE = 4  # from this ratio of the largest class to the smallest, macro-F1 matters more than accuracy
 
-_ENCODER_SETTINGS = ("encoder", "freeze_encoder")
+_ENCODER_SETTINGS = ("encoder", "encoder_layers", "freeze_encoder")
 _WORD_VECTOR_SETTINGS = (
     "vectors",
     "freeze_vectors",
@@ -101,6 +103,8 @@ def complete(
     }
     if pretrained and device != "cpu" and torch.cuda.is_available():
         choices["precision"] = "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
+    elif pretrained and choose_device(device, is_transformer=True).type == "cpu" and has_native_bf16():
+        choices["precision"] = "bf16"
     if settings.recipe == "default":
         choices |= {"weight_decay": 0.01, "balance": is_imbalanced(class_counts)}
         if not pretrained:

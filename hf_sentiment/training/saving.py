@@ -19,6 +19,7 @@ from hf_sentiment.saved.layout import RECORD, SEEN_TEXTS, write_json
 from hf_sentiment.saved.record import Calibration, Reports, TrainingRecord
 from hf_sentiment.saved.task import softmax
 from hf_sentiment.training.dataset import Rows
+from hf_sentiment.training.frozen import cached_logits
 from hf_sentiment.training.job import Job
 from hf_sentiment.training.plans import Fitted
 from hf_sentiment.training.postprocess import postprocess
@@ -72,7 +73,10 @@ def save(folder: Path, job: Job, fitted: Fitted, watch: Stopwatch) -> None:
         if done and job.settings.test and (test := dataset.test):
             # From the saved folder, so that the figure is that of the model which users get.
             saved = load(folder, device=str(device)).backend
-            logits = np.log(score_with_bar(saved, test.texts.to_pylist(), "Scoring the test split").clip(min=1e-30))
+            if job.settings.freeze_encoder:
+                logits = cached_logits(saved.in_torch(), test.texts.to_pylist(), job.cache)
+            else:
+                logits = np.log(score_with_bar(saved, test.texts.to_pylist(), "Scoring the test split").clip(min=1e-30))
             alone = logits - own_shortcut_logits(model, test.tokens) + done.network_bias if model.shortcut else None
             starting = None
             if job.starts_trained:

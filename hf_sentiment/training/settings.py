@@ -26,6 +26,7 @@ class Destination:
     overwrite: bool = option(False, "Replace a model or an unfinished run in that folder.")
     resume: bool = option(False, "Go on from the last checkpoint of an interrupted run.")
     checkpoint_minutes: float = option(5.0, "Time between checkpoints, beside the one after each epoch.", minimum=0)
+    cache: str | Path | None = option(None, "Folder that keeps a frozen encoder's states for other runs.")
     device: Literal["auto", "cpu"] = option("auto", "auto uses CUDA or Apple's MPS where there is one.")
 
     def __post_init__(self) -> None:
@@ -84,6 +85,9 @@ class Settings:
     encoder: str | Path | None = option(
         None, "Pretrained encoder of the albert models. By default it follows the language."
     )
+    encoder_layers: int | None = option(
+        None, "Keep only the encoder's first layers. By default all, or if it is frozen, the best number.", minimum=1
+    )
     freeze_encoder: bool = option(False, "Train only the layers above the encoder, which reads each text once.")
     vectors: str | Path | None = option(None, "Read word vectors from this word2vec file, text or binary.")
     word2vec: Literal["skip-gram", "cbow", "none"] = option("skip-gram", "How to train word vectors; none is random.")
@@ -114,7 +118,7 @@ class Settings:
     adversarial: float | None = option(None, "Adversarial nudge to a review, in word-vector lengths.", minimum=0)
     shortcut: bool | None = option(None, "Add a linear n-gram model to a word-vector model's logits.")
     balance: bool | None = option(None, "Weight rare classes, and shift the scores for the best macro-F1.")
-    precision: Literal["no", "bf16", "fp16"] | None = option(None, "Mixed precision. By default, encoders on CUDA.")
+    precision: Literal["no", "bf16", "fp16"] | None = option(None, "Mixed precision. By default, where encoders gain.")
 
     def __post_init__(self) -> None:
         check_limits(self)

@@ -24,7 +24,7 @@ logger = logging.getLogger(__name__)
 
 FEW_ROWS = 3_000
 
-_FIXED_SETTINGS = ("encoder", "clean", "segmentation", "boundaries", "scopes")
+_FIXED_SETTINGS = ("encoder", "encoder_layers", "clean", "segmentation", "boundaries", "scopes")
 _VOCABULARY_SETTINGS = ("vectors", "word2vec", "clean", "segmentation", "stop_words", "max_words", "scopes")
 _SIZES_FREE_OF_WEIGHTS = {"max_tokens", "dropout", "sentence_tokens"}
 _MOST_UNKNOWN = 0.12  # of the tokens: English has under 5%, and Spanish or German over 20%

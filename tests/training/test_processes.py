@@ -26,7 +26,7 @@ def test_two_processes_train_the_model_that_one_does(tiny, tmp_path):
     frame(241).to_csv(data := tmp_path / "data.csv", index=False)
     (tmp_path / "train.py").write_text(SCRIPT)
     # With nothing random in a step, only rounding can part the two runs.
-    exact = {"dropout": 0, "token_dropout": 0, "epochs": 2, "learning_rate": 3e-3}
+    exact = {"dropout": 0, "token_dropout": 0, "epochs": 2, "learning_rate": 3e-3, "precision": "no"}
     runs = [tiny(name) | exact | {"output": str(tmp_path / name)} for name in ARCHITECTURES]
     runs.append(runs[-1] | {"freeze_encoder": True, "output": str(tmp_path / "frozen")})
     frame(100, seed=8)[["text"]].to_csv(pool := tmp_path / "pool.csv", index=False)
