@@ -23,7 +23,7 @@ _LEADING, _QUOTES, _REMARKS = 20, 3, 5
 _READ_FOR_REMARKS = 600  # clauses of each side of a topic
 _CONTEXT_WEIGHT = 0.25
 # How far a clause must lean. A model with no neutral label leans on plain facts too.
-_THRESHOLD_WITH_NEUTRAL, _THRESHOLD_WITHOUT = 0.25, 0.5
+_THRESHOLD_WITH_NEUTRAL, _THRESHOLD_WITHOUT = 0.15, 0.5
 _CONTEXT_BYTES, _CLAUSE_BYTES = 60, 240  # in UTF-8 a Chinese character weighs about as much as it says
 
 

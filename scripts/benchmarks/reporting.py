@@ -79,7 +79,7 @@ def leading_complaints(bench: Bench) -> Rows:
 
 def polarity(bench: Bench) -> Rows:
     """Where a topic's words occur and its annotation is positive or negative. No verdict counts as a wrong one."""
-    yield ["polarity of a found topic", "pairs", "agrees", "negative pairs", "agrees", "no verdict"]
+    yield ["polarity of a found topic", "pairs", "agrees", "negative pairs", "agrees", "no verdict", "agrees if judged"]
     score = bench.classifier.probabilities
     for name, words in ASPECT_WORDS.items():
         table = bench.table(f"aspects/{name}")
@@ -97,7 +97,7 @@ def polarity(bench: Bench) -> Rows:
         truth, found = np.array([pair for pair in pairs if pair[0]]).T
         right, negative = truth == found, truth < 0
         figures = len(right), f"{right.mean():.1%}", negative.sum(), f"{right[negative].mean():.1%}"
-        yield [name, *map(str, figures), f"{np.mean(found == 0):.1%}"]
+        yield [name, *map(str, figures), f"{np.mean(found == 0):.1%}", f"{right[found != 0].mean():.1%}"]
 
 
 def findings(bench: Bench) -> Rows:
