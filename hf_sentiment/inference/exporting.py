@@ -13,7 +13,7 @@ from hf_sentiment.errors import UserError
 from hf_sentiment.inference.onnx_backend import OnnxBackend
 from hf_sentiment.models import SentimentForSequenceClassification
 from hf_sentiment.saved.layout import CONFIG, ONNX_MODEL, RECORD, TOKENIZER, WEIGHTS, write_json
-from hf_sentiment.saved.output import claim, clear, is_interrupted, publish
+from hf_sentiment.saved.output import publish, staging
 from hf_sentiment.saved.saved_model import SavedModel
 from hf_sentiment.saved.task import softmax
 from hf_sentiment.text.tokens import Tokens
@@ -39,11 +39,7 @@ def export(backend: Any, source: Path, output: Path, overwrite: bool) -> Path:
     network = _Logits(copy.deepcopy(backend.model).cpu()).eval()
     traced = backend.encode(["Fine. 很好，不错！ Not bad, really.", "ok"]).padded(np.arange(2))
     axes = {0: "batch", 1: "length"}
-    with claim(output, overwrite) as work:
-        if is_interrupted(work):
-            raise UserError(f"{work} holds an interrupted training run. Choose another --output.")
-        clear(work)
-        (folder := work / "finished").mkdir()
+    with staging(output, overwrite) as folder:
         # The dynamo exporter fails on a process's second LSTM. Tracing warns of every size that it reads.
         with torch.no_grad(), warnings.catch_warnings(action="ignore"):
             torch.onnx.export(

@@ -1,9 +1,11 @@
 """Output folders that appear whole or not at all, and that never cost the user a file of their own."""
 
+import logging
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
+from hashlib import file_digest
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -11,7 +13,9 @@ from filelock import FileLock, Timeout
 from hf_sentiment.errors import UserError
 from hf_sentiment.saved.layout import read_json, write_json
 
-MANIFEST = ".hf-sentiment-files.json"  # what we wrote in a folder, and so may replace
+logger = logging.getLogger(__name__)
+
+MANIFEST = ".hf-sentiment-files.json"  # the digest of each file that we wrote in a folder, and so may replace
 
 
 def work_folder(output: Path) -> Path:
@@ -48,6 +52,17 @@ def claim(output: Path, overwrite: bool) -> Iterator[Path]:
                 shutil.rmtree(work)
 
 
+@contextmanager
+def staging(output: Path, overwrite: bool) -> Iterator[Path]:
+    """An empty folder to fill and `publish`, for work that is never resumed."""
+    with claim(output, overwrite) as work:
+        if is_interrupted(work):
+            raise UserError(f"{work} holds an interrupted training run. Choose another --output.")
+        clear(work)
+        (work / "finished").mkdir()
+        yield work / "finished"
+
+
 def is_interrupted(work: Path) -> bool:
     """Whether it holds work that a resumed run would be spared."""
     return any(work.glob("keep-*"))
@@ -59,9 +74,10 @@ def clear(work: Path) -> None:
             shutil.rmtree(entry) if entry.is_dir() else entry.unlink()
 
 
-def publish(finished: Path, output: Path) -> None:
+def publish(finished: Path, output: Path, users_files: Collection[str] = ()) -> None:
     """Put a finished folder, which lies in the work folder, in the place of `output`."""
-    write_json(finished / MANIFEST, sorted(entry.name for entry in finished.iterdir()))
+    ours = [file for file in sorted(finished.iterdir()) if file.name not in users_files]
+    write_json(finished / MANIFEST, {file.name: _digest(file) for file in ours})
     for file in finished.iterdir():
         shutil.copymode(finished / MANIFEST, file)  # safetensors writes files that only their owner can read
         with file.open("r+b") as handle:
@@ -74,6 +90,26 @@ def publish(finished: Path, output: Path) -> None:
         _settle(output)
 
 
+def is_as_written(file: Path) -> bool:
+    """Whether we wrote this file, and nobody has changed it since."""
+    digest = _manifest(file.parent).get(file.name)
+    return digest is not None and file.is_file() and digest == _digest(file)
+
+
+def _manifest(folder: Path) -> dict[str, str | None]:
+    """Release 0.1.0 listed names without digests. A damaged manifest vouches for nothing."""
+    try:
+        listed = read_json(folder / MANIFEST)
+        return listed if isinstance(listed, dict) else dict.fromkeys(listed)
+    except (OSError, ValueError, TypeError):
+        return {}
+
+
+def _digest(file: Path) -> str:
+    with file.open("rb") as content:
+        return file_digest(content, "sha256").hexdigest()
+
+
 def _settle(output: Path) -> None:
     """Finish a replacement, or undo it if it stopped between its two renames."""
     previous = work_folder(output) / "previous"
@@ -82,14 +118,24 @@ def _settle(output: Path) -> None:
     if not output.exists():
         previous.rename(output)
         return
-    ours = {MANIFEST, *(read_json(previous / MANIFEST) if (previous / MANIFEST).exists() else [])}
-    for entry in previous.iterdir():
-        if entry.name not in ours:
-            target = output / entry.name
-            while target.exists():
-                target = target.with_name(f"previous-{target.name}")
-            entry.rename(target)
-    shutil.rmtree(previous.rename(previous.with_name("discarded")))
+    manifest = _manifest(previous)
+    for entry in sorted(previous.iterdir()):
+        if entry.name not in (MANIFEST, *manifest):
+            _keep(entry, output / entry.name)
+        elif manifest.get(entry.name) and not is_as_written(entry):
+            _keep(entry, output / f"previous-{entry.name}")
+    if None in manifest.values():  # any of its files may have been edited
+        _keep(previous, output / "previous-model")
+    else:
+        shutil.rmtree(previous.rename(previous.with_name("discarded")))
+
+
+def _keep(entry: Path, target: Path) -> None:
+    while os.path.lexists(target):
+        target = target.with_name(f"previous-{target.name}")
+    entry.rename(target)
+    if target.name != entry.name:
+        logger.warning("Kept %s, which may hold changes of yours. Delete it if you do not need it.", target)
 
 
 def _check_replaceable(output: Path, overwrite: bool) -> None:
