@@ -1,11 +1,11 @@
 """Word vectors for a vocabulary: trained with word2vec, or read from a file."""
 
 from hashlib import sha256
+from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from gensim.models import KeyedVectors, Word2Vec
-from gensim.utils import open as open_compressed
 from tokenizers import Tokenizer
 
 from hf_sentiment.errors import UserError
@@ -16,7 +16,19 @@ VECTOR_STD = 0.25
 _TOKENS_TO_READ = 8_000_000  # a small corpus gets many passes, and a large one few
 _MAX_PASSES = 20
 
-_latest: dict[object, KeyedVectors] = {}  # every model of a comparison asks for the same vectors
+_latest: dict[object, Any] = {}  # every model of a comparison asks for the same vectors
+
+
+def has_gensim() -> bool:
+    return find_spec("gensim") is not None
+
+
+def require_gensim(option: str) -> None:
+    if not has_gensim():
+        raise UserError(
+            f"{option} needs gensim, which is not installed: it has no wheel for Python 3.14. "
+            "Leave the option out, or use Python 3.11 to 3.13."
+        )
 
 
 def random_vectors(count: int, size: int, seed: int, std: float = VECTOR_STD) -> np.ndarray:
@@ -35,7 +47,9 @@ def train_vectors(tokens: Tokens, vocab_size: int, size: int, skip_gram: bool, s
     return vectors
 
 
-def _word2vec(tokens: Tokens, size: int, skip_gram: bool, seed: int) -> KeyedVectors:
+def _word2vec(tokens: Tokens, size: int, skip_gram: bool, seed: int) -> Any:
+    from gensim.models import Word2Vec
+
     passes = int(np.clip(round(_TOKENS_TO_READ / len(tokens.ids)), 1, _MAX_PASSES))
     counts = np.bincount(tokens.ids)
     # One worker, because several race, and the same seed would give other vectors.
@@ -55,6 +69,9 @@ def _spread_out(vectors: np.ndarray) -> np.ndarray:
 
 def read_vectors(path: Path, tokenizer: Tokenizer, seed: int) -> tuple[np.ndarray, int]:
     """A vector for each token, random where the file has none, and the number that the file supplied."""
+    from gensim.models import KeyedVectors
+    from gensim.utils import open as open_compressed
+
     try:
         with open_compressed(str(path), "rb") as file:
             header, first = file.readline(100_000).split(), file.readline(100_000).split()

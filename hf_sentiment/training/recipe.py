@@ -1,5 +1,6 @@
 """The default and the plain recipe. They look at the data's size, language and balance, and at nothing else."""
 
+import logging
 from dataclasses import replace
 from typing import Any
 
@@ -13,7 +14,10 @@ from hf_sentiment.inference.torch_backend import choose_device
 from hf_sentiment.models import ARCHITECTURES
 from hf_sentiment.saved.locating import BUILTIN, locate
 from hf_sentiment.saved.saved_model import read_config
+from hf_sentiment.text.vectors import has_gensim, require_gensim
 from hf_sentiment.training.settings import NOTHING, Settings, Sizes
+
+logger = logging.getLogger(__name__)
 
 DEFAULT_MODEL = "textcnn"
 DEFAULT_ENCODERS = {"en": "albert/albert-base-v2", "zh": "uer/albert-base-chinese-cluecorpussmall"}
@@ -50,6 +54,8 @@ def check_architecture(name: str, settings: Settings, sizes: Sizes) -> None:
         if getattr(settings, setting):
             family = "albert" if setting in _ENCODER_SETTINGS else "word-vector"
             raise UserError(f"{flag(setting)} is for the {family} models, not {name}. Drop it, or change --model.")
+    if settings.vectors or settings.word2vec not in (None, "none"):
+        require_gensim("--vectors" if settings.vectors else f"--word2vec {settings.word2vec}")
     untaught_text = settings.unlabelled is not None and not settings.teacher
     if untaught_text and ARCHITECTURES[name].reads == "transformer":
         raise UserError(f"{name} learns from --unlabelled only with a --teacher. Add one, or change --model.")
@@ -70,6 +76,15 @@ def _epochs(rows: int, pretrained: bool, fine_tuning: bool, starts_trained: bool
     if pretrained:
         return 6
     return 3 if starts_trained else int(np.clip(round(650 / rows**0.5), 4, 30))
+
+
+def _word2vec(settings: Settings) -> str:
+    if settings.freeze_vectors:  # random ones would stay random
+        require_gensim("--freeze-vectors")
+    if has_gensim():
+        return "skip-gram"
+    logger.warning("gensim is not installed, so the word vectors start at random, which may cost some accuracy.")
+    return "none"
 
 
 def complete(
@@ -101,6 +116,8 @@ def complete(
         "balance": False,
         "precision": "no",
     }
+    if not (pretrained or settings.from_model or settings.vectors or settings.word2vec):
+        choices["word2vec"] = _word2vec(settings)
     if pretrained and device != "cpu" and torch.cuda.is_available():
         choices["precision"] = "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
     elif pretrained and choose_device(device, is_transformer=True).type == "cpu" and has_native_bf16():

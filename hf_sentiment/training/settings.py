@@ -90,7 +90,9 @@ class Settings:
     )
     freeze_encoder: bool = option(False, "Train only the layers above the encoder, which reads each text once.")
     vectors: str | Path | None = option(None, "Read word vectors from this word2vec file, text or binary.")
-    word2vec: Literal["skip-gram", "cbow", "none"] = option("skip-gram", "How to train word vectors; none is random.")
+    word2vec: Literal["skip-gram", "cbow", "none"] | None = option(
+        None, "How to train new word vectors: skip-gram by default; none is random."
+    )
     freeze_vectors: bool = option(False, "Keep the word vectors as they start.")
     unlabelled: str | Any = option(None, "More reviews, without labels, to learn from.")
     unlabelled_column: str | None = option(None, "As --text-column, for those reviews.")

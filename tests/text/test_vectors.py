@@ -1,12 +1,13 @@
 import numpy as np
 import pytest
-from gensim.models import KeyedVectors
 from support import SHARED, frame, needs_shared
 
 import hf_sentiment
 from hf_sentiment.text.tokens import Tokens
 from hf_sentiment.text.vectors import read_vectors, train_vectors
 from hf_sentiment.text.vocabulary import learn_words, new_tokenizer
+
+KeyedVectors = pytest.importorskip("gensim.models").KeyedVectors
 
 
 @pytest.mark.parametrize("form", [{"binary": True}, {"binary": False}, {"write_header": False}], ids=str)
