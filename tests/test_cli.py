@@ -51,6 +51,26 @@ def test_predict_adds_its_columns_to_a_file(cli, trained, data, tmp_path):
     assert {row["order"] for row in rows} == {"007"}
 
 
+def test_predict_prints_a_json_line_for_each_text_with_nulls_for_an_unreadable_one(cli, trained):
+    status, out, err = cli("predict", trained().folder, "房間很乾淨。", "The bed\nwas awful.", "Прекрасно", "--json")
+    clean, awful, unread = map(json.loads, out.splitlines())
+    assert (status, clean["text"], clean["label"]) == (0, "房間很乾淨。", "positive")
+    assert (awful["text"], awful["label"]) == ("The bed\nwas awful.", "negative")
+    assert awful["score"] == max(awful["scores"].values()) and sum(awful["scores"].values()) == pytest.approx(1)
+    assert unread == {"text": "Прекрасно", "label": None, "score": None, "scores": None}
+    assert "Left blank 1 review" in err
+
+
+def test_export_writes_an_onnx_model_that_predicts_and_replaces_it_only_when_told(cli, trained, tmp_path):
+    status, out, _ = cli("export", trained().folder, "--output", output := tmp_path / "onnx")
+    assert (status, out.strip()) == (0, str(output))
+    assert (output / "model.onnx").exists() and not (output / "model.safetensors").exists()
+    assert cli("predict", output, "The bed was awful.")[1].startswith("negative\t")
+    status, _, err = cli("export", trained().folder, "--output", output)
+    assert status == 1 and "--overwrite" in err
+    assert cli("export", trained().folder, "--output", output, "--overwrite")[0] == 0
+
+
 def test_evaluate_prints_json(cli, trained, data):
     report = json.loads(cli("evaluate", trained().folder, data, "--by", "order", "--json")[1])
     assert report["rows"] == report["groups"]["007"]["rows"] == 150

@@ -95,12 +95,6 @@ class TestEveryArchitecture:
             > 0.7
         )
 
-    def test_scores_are_calibrated(self, classifier):
-        texts, labels = reviews(300, seed=3)
-        guesses = classifier.predict(texts)
-        right = np.mean([guess.label == label for guess, label in zip(guesses, labels, strict=True)])
-        assert np.mean([guess.score for guess in guesses]) == pytest.approx(right, abs=0.1)
-
     def test_the_loss_is_cross_entropy_and_reaches_every_weight(self, classifier):
         model = hf_sentiment.load(classifier.folder, device="cpu").model
         output = model(
@@ -134,3 +128,20 @@ class TestEveryArchitecture:
         )
         for secret in ("▁5678", "1234-5678", "example", "secret", "ab12cd34ef", str(tmp_path.parent), train["text"][0]):
             assert secret.encode() not in saved
+
+
+@pytest.mark.parametrize("shortcut", [True, False])
+def test_scores_are_calibrated_on_noisy_labels(tiny, shortcut, tmp_path):
+    def noisy(count, seed):
+        rows = frame(count, seed)
+        rows.loc[4::5, "label"] = np.roll(rows["label"], 1)[4::5]
+        return rows
+
+    # A slow, short run leaves the network right far more often than it is sure.
+    options = {"epochs": 2, "batch_size": 32, "learning_rate": 3e-3, "dropout": 0.7, "shortcut": shortcut}
+    classifier = hf_sentiment.train(noisy(1500, 0), output=tmp_path / "model", **tiny() | options)
+    rows = noisy(1500, 3)
+    scores = classifier.probabilities(rows["text"])
+    right = np.mean(np.array(classifier.labels)[scores.argmax(1)] == rows["label"])
+    assert 0.6 < right < 0.82
+    assert scores.max(1).mean() == pytest.approx(right, abs=0.04)

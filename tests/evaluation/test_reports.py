@@ -1,7 +1,6 @@
 import numpy as np
 import pandas
 import pytest
-from scipy.stats import binomtest
 from sklearn import metrics
 from support import frame
 
@@ -19,8 +18,16 @@ def test_the_figures_are_scikit_learns():
     assert (report.macro_precision, report.macro_recall, report.macro_f1) == pytest.approx(macro)
     assert report.classes["b"]["f1"] == pytest.approx(metrics.f1_score(answers == 1, guesses == 1))
     assert report.confusion == metrics.confusion_matrix(answers, guesses, labels=range(4)).tolist()
-    interval = binomtest(int((answers == guesses).sum()), 200).proportion_ci(method="wilson")
-    assert report.accuracy_interval == pytest.approx(list(interval))
+
+
+# The roots p of (right / rows - p)² = 1.96² p (1 - p) / rows.
+@pytest.mark.parametrize(
+    ("right", "rows", "interval"), [(81, 263, [0.2553, 0.3662]), (15, 148, [0.0624, 0.1605]), (0, 20, [0, 0.1611])]
+)
+def test_the_interval_is_wilsons(right, rows, interval):
+    answers = np.repeat([0, 1], [right, rows - right])
+    report = Report.compute(np.tile([0.9, 0.1], (rows, 1)), answers, ["a", "b"], "test")
+    assert report.accuracy_interval == pytest.approx(interval, abs=1e-4)
 
 
 def test_calibration_error_is_the_mean_gap_over_bins():
