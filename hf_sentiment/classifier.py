@@ -10,6 +10,7 @@ import numpy as np
 
 from hf_sentiment._utils.fields import distribute
 from hf_sentiment.data.options import ReadOptions
+from hf_sentiment.hub.push_options import PushOptions, takes_push_options
 from hf_sentiment.inference.backend import Backend
 from hf_sentiment.inference.explaining import Explanation, explain
 from hf_sentiment.inference.opening import open_model
@@ -22,6 +23,8 @@ from hf_sentiment.saved.task import Prediction
 
 if TYPE_CHECKING:
     from hf_sentiment.evaluation.report import Report
+    from hf_sentiment.hub.push import Pushed
+    from hf_sentiment.hub.snapshot import Snapshot
     from hf_sentiment.inference.labelling import Labelled
 
 _switching_backend = threading.Lock()
@@ -171,8 +174,24 @@ class Classifier:
 
         return export(self.backend.in_torch(), self.folder, Path(output), overwrite)
 
-    def push_to_hub(self, repo_id: str, **options: Any) -> Any:
-        """Publish the model and its card, privately unless `public=True`. The keywords are those of `push`."""
+    def save_pretrained(self, folder: str | Path, *, overwrite: bool = False) -> Path:
+        """Write a folder that `load` and the stock `pipeline` open. If `model` was changed, its card gives no figures.
+
+        >>> hf_sentiment.load().save_pretrained("my-copy")
+        """
+        return self._snapshot().save(Path(folder), overwrite)
+
+    @takes_push_options(PushOptions)
+    def push_to_hub(self, repo_id: str, **options: Any) -> "Pushed":
+        """Publish what `save_pretrained` would write, privately unless `public=True`.
+
+        >>> classifier.push_to_hub("me/hotel-reviews", license="apache-2.0", space=True).commit
+        """
         from hf_sentiment.hub.push import push
 
-        return push(self.folder, repo_id, **options)
+        return push(self._snapshot(), repo_id, *distribute(options, PushOptions))
+
+    def _snapshot(self) -> "Snapshot":
+        from hf_sentiment.hub.snapshot import Snapshot
+
+        return Snapshot(self.backend, self.folder, vars(self).get("tokenizer"))

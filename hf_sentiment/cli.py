@@ -16,6 +16,7 @@ import hf_sentiment
 from hf_sentiment._utils.fields import flag
 from hf_sentiment.data.options import ReadOptions
 from hf_sentiment.errors import UserError
+from hf_sentiment.hub.push_options import PushOptions
 from hf_sentiment.training.settings import Destination, Settings, Sizes
 
 app = typer.Typer(
@@ -50,7 +51,7 @@ def command(*groups: type, without: tuple[str, ...] = ()) -> Callable[[Callable[
                 name = flag(field.name)
                 if kind == bool | None or field.default is True:
                     name += f"/--no-{name[2:]}"
-                details = typer.Option(name, help=field.metadata["help"], rich_help_panel=_PANELS[group])
+                details = typer.Option(name, help=field.metadata["help"], rich_help_panel=_PANELS.get(group))
                 parameters.append(
                     introspection.Parameter(
                         field.name,
@@ -194,20 +195,15 @@ def export(
     print(hf_sentiment.load(model, revision, device="cpu").export(output, overwrite=overwrite))
 
 
-@command()
+@command(PushOptions, without=("token",))  # which would stay in the shell's history
 def push(
     model: Model,
     repo_id: Annotated[str, typer.Argument(help="The repository to write, as user/name.")],
-    public: Annotated[bool, typer.Option("--public", help="Let anyone see it. It is private by default.")] = False,
-    space: Annotated[bool, typer.Option("--space", help="Also create a Gradio Space that runs it.")] = False,
-    zero_gpu: Annotated[bool, typer.Option("--zero-gpu", help="Run that Space on ZeroGPU.")] = False,
-    license: Annotated[str | None, typer.Option(help="The licence to name on the card.")] = None,
-    overwrite: Overwrite = False,
     revision: Revision = None,
+    **options: Any,
 ) -> None:
     """Publish a model and its card to the Hugging Face Hub."""
-    choices = {"public": public, "space": space, "zero_gpu": zero_gpu, "license": license, "overwrite": overwrite}
-    print(hf_sentiment.load(model, revision, device="cpu").push_to_hub(repo_id, **choices))
+    print(hf_sentiment.load(model, revision, device="cpu").push_to_hub(repo_id, **options))
 
 
 @command()

@@ -17,11 +17,12 @@ class TakingOptions(Protocol[Options, Result]):
 
 
 def takes_options(group: Callable[Options, Any]) -> Callable[[Callable[..., Result]], TakingOptions[Options, Result]]:
-    """Show a dataclass's fields as a function's options after `data`: to editors, type checkers and `help`."""
+    """Show a dataclass's fields in place of a function's `**options`: to editors, type checkers and `help`."""
 
     def decorate(function: Callable[..., Result]) -> TakingOptions[Options, Result]:
         signature = inspect.signature(function)
-        parameters = [signature.parameters["data"], *inspect.signature(group).parameters.values()]
+        parameters = [each for each in signature.parameters.values() if each.kind is not each.VAR_KEYWORD]
+        parameters += inspect.signature(group).parameters.values()
         function.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
         return cast(TakingOptions[Options, Result], function)
 

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from hf_sentiment._utils.fields import distribute
 from hf_sentiment.data.corpus import NoLabelsError, count_labels, read_corpus
+from hf_sentiment.data.language import LANGUAGE_NAMES, name_language
 from hf_sentiment.data.options import ReadOptions
 from hf_sentiment.data.skipped import Skipped
 from hf_sentiment.data.sources import Source
@@ -83,7 +84,7 @@ class Inspection:
             "Read": [reading.describe() for reading in self.sources],
             "Rows": [f"{self.rows:,}{by_split}"],
             "Skipped": self.skipped.describe() or ["none"],
-            "Language": [{"zh": "Chinese", "en": "English"}[self.language]],
+            "Language": [LANGUAGE_NAMES.get(self.language, "neither Chinese nor English")],
             "Characters": [_figures(self.lengths)],
             "Duplicates": [f"{counted(self.duplicates, 'repeated row')}, {conflicts}"],
             "Leaks": [f"{pair}: {counted(rows, 'row')}" for pair, rows in self.leaks.items()],
@@ -127,7 +128,7 @@ def inspect(source: Source, **reading: Any) -> Inspection:
         rows=len(rows),
         labels={label: counts[label] for label in corpus.labels},
         skipped=corpus.skipped,
-        language=corpus.language,
+        language=name_language(rows["text"]),
         splits={split: len(table) for split, table in corpus.splits.items()},
         lengths=dict(zip(("min", "median", "p95", "max"), lengths.tolist(), strict=True)),
         duplicates=len(rows) - len(labels_per_text),

@@ -8,8 +8,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from hf_sentiment.classifier import Classifier
 from hf_sentiment.demo.wording import say
-from hf_sentiment.hub.card import CONFUSION_PLOT, CURVES_PLOT, headline_reports
+from hf_sentiment.evaluation.summary import headline_report
 from hf_sentiment.inference.explaining import Explanation
+from hf_sentiment.saved.layout import CONFUSION_PLOT, CURVES_PLOT
 
 _FULL_SHADE = 0.5  # in log-odds: a review with no weight this strong is shaded lightly all over
 
@@ -36,7 +37,7 @@ def _data_url(image: Path) -> str:
 
 
 _templates = Environment(loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined)
-_templates.globals |= {"say": say, "pieces": _pieces, "plots": _plots, "headline_reports": headline_reports}
+_templates.globals |= {"say": say, "pieces": _pieces, "plots": _plots, "headline_report": headline_report}
 _templates.filters |= {"percent": "{:.1%}".format, "count": "{:,}".format}
 
 

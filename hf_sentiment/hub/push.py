@@ -1,27 +1,33 @@
 """Publishing a trained model, and a Space that runs it."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from huggingface_hub import HfApi, ModelCard, get_token
 from huggingface_hub.errors import HfHubHTTPError
 from huggingface_hub.utils import httpx
-from transformers.dynamic_module_utils import get_relative_import_files
 
 from hf_sentiment.data.wording import listing
 from hf_sentiment.errors import UserError, first_line
-from hf_sentiment.hub.card import CARD, CONFUSION_PLOT, CURVES_PLOT, card_for_repo
+from hf_sentiment.hub.card import card_for_repo
+from hf_sentiment.hub.push_options import PushOptions
 from hf_sentiment.hub.repo import Repo
+from hf_sentiment.hub.snapshot import FIGURES, Snapshot
 from hf_sentiment.hub.space import space_files
-from hf_sentiment.saved.layout import RECORD
+from hf_sentiment.inference.backend import OwnBackend
+from hf_sentiment.inference.opening import is_compilable
+from hf_sentiment.saved.layout import CARD, SEEN_TEXTS
+from hf_sentiment.saved.saved_model import read_config
 
-_MODEL_CODE = "modeling_sentiment.py"
-# With the modules that the model's code imports, all that ever leaves a model's folder.
-_PUBLISHED = (
-    *("config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json", _MODEL_CODE),
-    *(RECORD, CARD, CONFUSION_PLOT, CURVES_PLOT),
+logger = logging.getLogger(__name__)
+
+_SPACE_TERMS = (
+    "A free account cannot create a plain Gradio Space: the Hub answers HTTP 402. "
+    "It can use --zero-gpu if it is verified and over 30 days old."
 )
 _LOG_IN = "Run `hf auth login`, or set HF_TOKEN, with a token that can write."
 
@@ -40,59 +46,54 @@ class Pushed:
         return "\n".join([f"Model ({visibility}): {self.model_url}", f"Commit: {self.commit}", *space, *self.notes])
 
 
-def push(
-    folder: Path,
-    repo_id: str,
-    *,
-    public: bool = False,
-    space: bool = False,
-    zero_gpu: bool = False,
-    license: str | None = None,
-    overwrite: bool = False,
-    token: str | None = None,
-) -> Pushed:
-    """Upload the model's saved folder in one commit. `space` or `zero_gpu` adds a Space with the same id."""
-    api = HfApi(token=token or get_token())
-    model = Repo(api, repo_id, "model", public)
-    demo = Repo(api, repo_id, "space", public, zero_gpu) if space or zero_gpu else None
-    files, card = _model_files(folder), _card(folder / CARD, repo_id, license)
+def push(snapshot: Snapshot, repo_id: str, options: PushOptions) -> Pushed:
+    """Upload the model in one commit, and then any Space, with the same id."""
+    api = HfApi(token=options.token or get_token())
+    model = Repo(api, repo_id, "model", options.public)
+    demo = Repo(api, repo_id, "space", options.public, options.zero_gpu) if options.space or options.zero_gpu else None
+    if not isinstance(snapshot.backend, OwnBackend):
+        raise UserError("Only models that hf-sentiment trained can be pushed. For others, use `hf upload`.")
     if not api.token:
         raise UserError(f"You are not logged in to the Hub, so nothing was uploaded. {_LOG_IN}")
+    if demo:
+        logger.warning(_SPACE_TERMS)
+    with TemporaryDirectory() as scratch:
+        snapshot.write(folder := Path(scratch))
+        card = _card(folder / CARD, snapshot.source / CARD, repo_id, options.license)
+        return _upload(folder, card, model, demo, options)
 
-    pushed = Pushed(public)
+
+def _upload(folder: Path, card: ModelCard, model: Repo, demo: Repo | None, options: PushOptions) -> Pushed:
+    files = {file.name: file for file in sorted(folder.iterdir()) if file.name != SEEN_TEXTS}
+    pushed = Pushed(options.public)
     for repo in filter(None, (model, demo)):  # every refusal that can be foreseen comes before the first upload
         with _remedies(repo, pushed):
-            repo.check(overwrite)
+            repo.check(options.overwrite)
+    outdated = model.earlier_files & set(FIGURES) - set(files)
     with _remedies(model, pushed):
         _validate(card)
-        pushed.commit = model.upload({**files, CARD: str(card).encode()}, "Upload the model")
+        pushed.commit = model.upload({**files, CARD: str(card).encode()}, "Upload the model", outdated)
         pushed.model_url = model.url
-    if others := sorted(model.earlier_files - set(files)):
+    if others := sorted(model.earlier_files - set(files) - outdated):
         pushed.notes.append(f"The repository's other files were left as they were: {listing(others)}.")
     if demo:
+        needs_torch = not is_compilable(read_config(folder))
         with _remedies(demo, pushed):
-            demo.upload(space_files(repo_id, zero_gpu), "Upload the demo")
+            demo.upload(space_files(model.id, options.zero_gpu, needs_torch), "Upload the demo")
         pushed.space_url = demo.url
-        if not public:
+        if not options.public:
             pushed.notes.append(
                 f"The Space cannot read a private model by itself. At {demo.url}/settings, add a secret named "
-                f"HF_TOKEN, with a token that can only read {repo_id}. Your own token was not copied."
+                f"HF_TOKEN, with a token that can only read {model.id}. Your own token was not copied."
             )
     return pushed
 
 
-def _model_files(folder: Path) -> dict[str, Path]:
-    if missing := [name for name in _PUBLISHED if not (folder / name).is_file()]:
-        raise UserError(f"{folder} has no {missing[0]}. Only a whole folder that `train` wrote can be pushed.")
-    modules = [Path(module).name for module in get_relative_import_files(folder / _MODEL_CODE)]
-    return {name: folder / name for name in (*_PUBLISHED, *modules)}
-
-
-def _card(path: Path, repo_id: str, license: str | None) -> ModelCard:
+def _card(path: Path, original: Path, repo_id: str, license: str | None) -> ModelCard:
     try:
         return card_for_repo(path.read_text(encoding="utf-8-sig"), repo_id, license)
     except Exception as error:  # an edited card can fail in its encoding, its YAML or its fields
-        raise UserError(f"Cannot read {path}: {first_line(error)}. Mend it, and save it as UTF-8.") from error
+        raise UserError(f"Cannot read {original}: {first_line(error)}. Mend it, and save it as UTF-8.") from error
 
 
 def _validate(card: ModelCard) -> None:
@@ -129,7 +130,7 @@ def _advice(error: Exception, repo: Repo) -> str:
     elif status in (403, 404, 409):
         remedy = f"Your token cannot write there. Check the name before the slash. {_LOG_IN}"
     elif status == 402 and repo.kind == "space":
-        other = "Free up one of your ZeroGPU Spaces" if repo.zero_gpu else "On a free account, try --zero-gpu"
+        other = "Verify your account or free up a ZeroGPU Space" if repo.zero_gpu else "Try --zero-gpu"
         remedy = f"This Space needs a paid plan. {other}, or run `hf-sentiment demo` on your own machine."
     else:
         remedy = "If that names nothing to mend, try again later."

@@ -1,11 +1,11 @@
 """One repository on the Hub, which a push neither exposes nor replaces unasked."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from huggingface_hub import CommitOperationAdd, HfApi, SpaceHardware
+from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, SpaceHardware
 from huggingface_hub.errors import HFValidationError, RepositoryNotFoundError
 from huggingface_hub.utils import validate_repo_id
 
@@ -55,7 +55,7 @@ class Repo:
             return
         raise UserError(f"{self.url} already exists and {problem}, or choose another name. Nothing was uploaded.")
 
-    def upload(self, files: Mapping[str, Path | bytes], message: str) -> str:
+    def upload(self, files: Mapping[str, Path | bytes], message: str, deleted: Iterable[str] = ()) -> str:
         """Commit the files together, and return the commit's hash."""
         is_space = self.kind == "space"
         hardware = SpaceHardware.ZERO_A10G if self.zero_gpu else None
@@ -71,7 +71,8 @@ class Repo:
         elif hardware:
             self.api.request_space_hardware(self.id, hardware)
         additions = [CommitOperationAdd(name, content) for name, content in files.items()]
-        commit = self.api.create_commit(self.id, additions, commit_message=message, repo_type=self.kind)
+        deletions = [CommitOperationDelete(name) for name in sorted(deleted)]
+        commit = self.api.create_commit(self.id, [*additions, *deletions], commit_message=message, repo_type=self.kind)
         if is_space and self.existed:
             self.api.restart_space(self.id)  # with its own files unchanged, it would go on serving the earlier model
         return commit.oid

@@ -1,6 +1,7 @@
 """Choosing the backend for a model. A repository's own code is never run."""
 
 from pathlib import Path
+from typing import Any
 
 from hf_sentiment._utils.hub_ids import hub_id
 from hf_sentiment.errors import loading
@@ -8,6 +9,11 @@ from hf_sentiment.inference.backend import Backend
 from hf_sentiment.saved.layout import ONNX_MODEL, WEIGHTS
 from hf_sentiment.saved.locating import HUB_ADVICE, is_ours, locate
 from hf_sentiment.saved.saved_model import DAMAGED, SavedModel
+
+
+def is_compilable(config: dict[str, Any]) -> bool:
+    """Whether one of our models runs without torch. NumPy cannot read bfloat16."""
+    return config["architecture"] == "textcnn" and config.get("dtype") != "bfloat16"
 
 
 def open_model(source: str | Path, revision: str | None, device: str | None) -> tuple[Backend, Path]:
@@ -23,8 +29,7 @@ def open_model(source: str | Path, revision: str | None, device: str | None) -> 
             from hf_sentiment.inference.onnx_backend import OnnxBackend
 
             return OnnxBackend(saved), folder
-        is_float = saved.config.get("dtype") != "bfloat16"  # which NumPy cannot read
-        if saved.config["architecture"] == "textcnn" and device in (None, "auto", "cpu") and is_float:
+        if is_compilable(saved.config) and device in (None, "auto", "cpu"):
             from hf_sentiment.inference.compiled_backend import CompiledBackend
 
             return CompiledBackend(saved), folder

@@ -6,6 +6,8 @@ from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
+from hf_sentiment.saved.layout import TOKENIZER_CONFIG, read_json, write_json
+
 
 @contextmanager
 def quiet_transformers() -> Iterator[None]:
@@ -40,6 +42,13 @@ def wrap(tokenizer: Any, **special_tokens: str) -> Any:
 
     names = ["input_ids", "attention_mask"]
     return TokenizersBackend(tokenizer_object=tokenizer, model_input_names=names, **special_tokens)
+
+
+def save_tokenizer(tokenizer: Any, folder: Path) -> None:
+    """With the generic class under the name that transformers 4 knows too."""
+    tokenizer.save_pretrained(folder)
+    if (config := read_json(folder / TOKENIZER_CONFIG)).get("tokenizer_class") == "TokenizersBackend":
+        write_json(folder / TOKENIZER_CONFIG, config | {"tokenizer_class": "PreTrainedTokenizerFast"})
 
 
 def own_copy(tokenizer: Any) -> Any:

@@ -2,14 +2,14 @@
 
 from typing import Any, ClassVar
 
-from transformers import AutoConfig, PreTrainedConfig
+from transformers import AutoConfig, PretrainedConfig  # the spelling that transformers 4 knows too
 
 from .architectures import ARCHITECTURES, Architecture
 
 FORMAT_VERSION = 2
 
 
-class SentimentConfig(PreTrainedConfig):
+class SentimentConfig(PretrainedConfig):
     """An architecture's name and sizes. `hf-sentiment train --help` describes the sizes."""
 
     model_type = "hf-sentiment"
@@ -51,9 +51,11 @@ class SentimentConfig(PreTrainedConfig):
     def __post_init__(self, **kwargs: Any) -> None:
         if self.format_version > FORMAT_VERSION:
             raise ValueError(f"This model has format {self.format_version}, from a later hf_sentiment. Upgrade it.")
-        if isinstance(self.encoder_config, dict):
-            self.encoder_config = AutoConfig.for_model(**self.encoder_config)
         super().__post_init__(**kwargs)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        is_plain = name == "encoder_config" and isinstance(value, dict)  # transformers 4 calls no __post_init__
+        super().__setattr__(name, AutoConfig.for_model(**value) if is_plain else value)
 
     @property
     def design(self) -> Architecture:

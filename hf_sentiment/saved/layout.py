@@ -10,6 +10,7 @@ MODEL_TYPE = "hf-sentiment"
 FORMAT_VERSION = 2  # the newest that this release opens
 
 CONFIG, WEIGHTS, TOKENIZER = "config.json", "model.safetensors", "tokenizer.json"
+TOKENIZER_CONFIG = "tokenizer_config.json"
 ONNX_MODEL = "model.onnx"
 RECORD = "training.json"  # settings, history and reports; safe to publish
 CARD, CONFUSION_PLOT, CURVES_PLOT = "README.md", "confusion.png", "curves.png"

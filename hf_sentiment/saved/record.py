@@ -20,7 +20,7 @@ class Split(TypedDict):
 
 class DataFacts(TypedDict):
     dataset_id: str | None
-    language: str
+    language: str  # zh, en, ja or ko, and und for any other
     labels: list[str]
     splits: dict[str, Split]
     unlabelled_rows: int

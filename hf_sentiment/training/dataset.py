@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hf_sentiment.data.corpus import Corpus, read_corpus
-from hf_sentiment.data.language import is_chinese
+from hf_sentiment.data.language import is_chinese, name_language
 from hf_sentiment.data.options import UnlabelledOptions
 from hf_sentiment.data.splits import label_ids, text_keys
 from hf_sentiment.errors import UserError
@@ -103,7 +103,7 @@ class Dataset:
             "dataset_id": corpus.dataset_id,
             "dataset_config": dataset_config,
             "given_splits": [name for name in splits if name in corpus.splits],
-            "language": corpus.language,
+            "language": name_language(self.train.texts),
             "scripts": learned_scripts(self.train.sample(_ROWS_FOR_SCRIPTS).texts.to_pylist()),
             "labels": self.labels,
             "splits": {name: self._describe(rows) for name, rows in splits.items() if rows},

@@ -13,6 +13,7 @@ from hf_sentiment._utils.progress import Stopwatch
 from hf_sentiment.classifier import load
 from hf_sentiment.evaluation.report import Report
 from hf_sentiment.hub.card import write_card
+from hf_sentiment.inference.pretrained import save_tokenizer
 from hf_sentiment.inference.scoring import score_with_bar
 from hf_sentiment.inference.torch_backend import own_logits, own_shortcut_logits
 from hf_sentiment.saved.layout import RECORD, SEEN_TEXTS, write_json
@@ -38,7 +39,7 @@ def save(folder: Path, job: Job, fitted: Fitted, watch: Stopwatch) -> None:
     with watch("saving"):
         shutil.rmtree(folder, ignore_errors=True)
         model.save_pretrained(folder)
-        job.tokenizer.save_pretrained(folder)
+        save_tokenizer(job.tokenizer, folder)
         guessed = [dataset.unlabelled.keys] if job.settings.self_training else []
         learned = np.unique(np.concatenate([dataset.train.keys, *guessed, job.inherited_texts]))
         np.save(folder / SEEN_TEXTS, np.union1d(learned, dataset.validation.keys) if dataset.validation else learned)
@@ -104,6 +105,7 @@ def save(folder: Path, job: Job, fitted: Fitted, watch: Stopwatch) -> None:
     }
     write_card(folder, record, job.settings.license)
     if len(dataset.labels) > _MOST_RECORDED_CLASSES:
-        for figures in (each for reports in kinds.values() for each in reports.values()):
-            figures["confusion"] = []
+        for kind, reports in kinds.items():
+            for figures in reports.values():
+                figures |= {"confusion": [], "classes": figures["classes"] if kind == "reports" else {}}
     write_json(folder / RECORD, record)

@@ -1,8 +1,44 @@
+import json
+import shutil
 import threading
 
+import numpy as np
 import pytest
 from hub.loopback_hub import TOKEN, LoopbackHub
 from huggingface_hub import constants
+from safetensors.numpy import load_file, save_file
+
+import hf_sentiment
+from hf_sentiment.saved.locating import BUILTIN_FOLDER
+
+
+@pytest.fixture
+def copy(trained, tmp_path):
+    """A model that a test may change, with its folder."""
+    return hf_sentiment.load(shutil.copytree(trained().folder, tmp_path / "copy"))
+
+
+@pytest.fixture
+def slim(copy):
+    """A model stored as the built-in one is: half-precision weights, a card of its own, and no code or plots."""
+    folder = copy.folder
+    for file in [*folder.glob("*.py"), *folder.glob("*.png"), *folder.glob(".*"), folder / "run.json"]:
+        file.unlink()
+    weights = load_file(folder / "model.safetensors")
+    halves = {name: x.astype(np.float16) if x.dtype.kind == "f" else x for name, x in weights.items()}
+    save_file(halves, folder / "model.safetensors", {"format": "pt"})
+    config = json.loads((folder / "config.json").read_text(encoding="utf-8"))
+    del config["auto_map"]
+    (folder / "config.json").write_text(json.dumps(config), encoding="utf-8")
+    (folder / "README.md").write_text("# A slim model\n", encoding="utf-8")
+    return hf_sentiment.load(folder)
+
+
+@pytest.fixture
+def builtin():
+    if not BUILTIN_FOLDER.exists():
+        pytest.skip("this checkout has no built-in model")
+    return hf_sentiment.load()
 
 
 @pytest.fixture

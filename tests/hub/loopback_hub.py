@@ -129,6 +129,9 @@ class Handler(BaseHTTPRequestHandler):
             raise Refusal(403, "This token cannot write", "")
         for line in map(json.loads, self.body.splitlines()[1:]):
             file = line["value"]
+            if line["key"] == "deletedFile":
+                del repo.files[file["path"]]
+                continue
             is_large = line["key"] == "lfsFile"
             content = self.server.large_files[file["oid"]] if is_large else base64.b64decode(file["content"])
             repo.files[file["path"]] = content

@@ -1,6 +1,6 @@
+import inspect
 import json
 import re
-import shutil
 
 import pytest
 from hub.loopback_hub import TOKEN, StoredRepo
@@ -21,12 +21,6 @@ for snippet in sys.argv[2:]:
     rows = classifier(json.loads(sys.argv[1]), top_k=None)
     print(json.dumps([{each["label"]: each["score"] for each in row} for row in rows]))
 """
-
-
-@pytest.fixture
-def copy(trained, tmp_path):
-    """A model whose folder a test may change."""
-    return hf_sentiment.load(shutil.copytree(trained().folder, tmp_path / "copy"))
 
 
 def test_the_pushed_cards_snippet_gives_the_same_scores_without_our_package(hub, trained):
@@ -86,7 +80,7 @@ def test_no_uploaded_file_holds_a_review_a_phone_number_or_a_path(hub, tiny, enc
     secrets = [phone, TOKEN, folder.name, tmp_path.parent.name, str(encoder), hf_sentiment.__path__[0], *reviews(90)[0]]
     uploaded = [item for repo in hub.repos.values() for item in repo.files.items()]
     assert [(name, secret) for name, content in uploaded for secret in secrets if secret.encode() in content] == []
-    assert not {"seen-texts.npy", ".hf-sentiment-files.json"} & set(dict(uploaded))
+    assert not {"seen-texts.npy", "run.json", ".hf-sentiment-files.json"} & set(dict(uploaded))
 
 
 def test_the_owners_edits_and_licence_reach_the_card(hub, copy):
@@ -164,7 +158,38 @@ def test_a_damaged_folder_is_refused(hub, copy):
     (copy.folder / "README.md").write_text("---\nlicense: [\n---\n")
     with pytest.raises(UserError, match=r"Cannot read .*README\.md"):
         copy.push_to_hub("me/model")
-    (copy.folder / "training.json").unlink()
-    with pytest.raises(UserError, match=r"has no training\.json"):
+    (copy.folder / "training.json").write_text("{")
+    with pytest.raises(UserError, match=r"Cannot load .*training\.json"):
         copy.push_to_hub("me/model")
     assert not hub.repos
+
+
+def test_a_change_to_the_model_is_pushed_and_takes_the_old_figures_off_the_hub(hub, copy):
+    copy.push_to_hub("me/model")
+    copy.model.classifier.bias.data[1] += 100
+    copy.push_to_hub("me/model", overwrite=True)
+    assert {each.label for each in hf_sentiment.load("me/model").predict(TEXTS)} == {"neutral"}
+    files = hub.repos["model", "me/model"].files
+    assert not {"training.json", "confusion.png", "curves.png"} & set(files)
+    assert b"%" not in files["README.md"]
+    assert b'model_id = "me/model"' in files["README.md"]
+
+
+@pytest.mark.parametrize("source", ["slim", "builtin"])
+def test_a_model_stored_without_code_is_pushed_whole(hub, source, request):
+    classifier = request.getfixturevalue(source)
+    classifier.push_to_hub("me/model", license="mit")
+    files = hub.repos["model", "me/model"].files
+    assert {"modeling_sentiment.py", "layers.py", "training.json"} <= set(files)
+    assert "seen-texts.npy" not in files
+    assert ModelCard(files["README.md"].decode()).data.license == "mit"
+    assert hf_sentiment.load("me/model").predict(TEXTS) == classifier.predict(TEXTS)
+
+
+def test_the_options_show_in_the_signature_and_the_command(trained, cli):
+    documented = ["public", "space", "zero_gpu", "license", "overwrite", "token"]
+    assert list(inspect.signature(trained().push_to_hub).parameters) == ["repo_id", *documented]
+    shown = cli("push", "--help")[1]
+    assert [name for name in documented if f"--{name.replace('_', '-')}" not in shown] == ["token"]
+    with pytest.raises(UserError, match="Did you mean 'license'"):
+        trained().push_to_hub("me/model", licence="mit")
