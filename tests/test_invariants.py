@@ -130,16 +130,16 @@ class TestEveryArchitecture:
             assert secret.encode() not in saved
 
 
-@pytest.mark.parametrize("shortcut", [True, False])
-def test_scores_are_calibrated_on_noisy_labels(tiny, shortcut, tmp_path):
+@pytest.mark.parametrize("architecture", ["textcnn", "bilstm-attention"])
+def test_scores_are_calibrated_on_noisy_labels(tiny, architecture, tmp_path):
     def noisy(count, seed):
         rows = frame(count, seed)
         rows.loc[4::5, "label"] = np.roll(rows["label"], 1)[4::5]
         return rows
 
     # A slow, short run leaves the network right far more often than it is sure.
-    options = {"epochs": 2, "batch_size": 32, "learning_rate": 3e-3, "dropout": 0.7, "shortcut": shortcut}
-    classifier = hf_sentiment.train(noisy(1500, 0), output=tmp_path / "model", **tiny() | options)
+    options = {"epochs": 2, "batch_size": 32, "learning_rate": 3e-3, "dropout": 0.7}
+    classifier = hf_sentiment.train(noisy(1500, 0), output=tmp_path / "model", **tiny(architecture) | options)
     rows = noisy(1500, 3)
     scores = classifier.probabilities(rows["text"])
     right = np.mean(np.array(classifier.labels)[scores.argmax(1)] == rows["label"])
