@@ -10,6 +10,8 @@ import pytest
 
 SHARED = Path(__file__).parents[2] / "shared"
 needs_shared = pytest.mark.skipif(not SHARED.exists(), reason="the real corpora are not beside the checkout")
+SAVED = Path(__file__).with_name("saved")
+SAVED_TEXTCNN = SAVED / "format-2" / "textcnn"  # of `reviews`, with scopes and a shortcut
 
 OPINIONS = {
     "negative": ["is dirty", "was awful", "is terrible", "很脏", "太差", "让人失望"],

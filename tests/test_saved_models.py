@@ -1,14 +1,11 @@
 """Models that a release saved must open in every later one. Add a folder for a new format; never change these."""
 
-from pathlib import Path
-
 import pytest
+from support import SAVED
 
 import hf_sentiment
 from hf_sentiment.models import SentimentConfig
 from hf_sentiment.saved.layout import FORMAT_VERSION, read_json
-
-SAVED = Path(__file__).with_name("saved")
 
 
 @pytest.mark.parametrize("folder", sorted(SAVED.glob("*/*")), ids=lambda folder: f"{folder.parent.name}-{folder.name}")

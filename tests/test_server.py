@@ -6,25 +6,24 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from http.client import HTTPConnection
-from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
 from fastapi.testclient import TestClient
 from huggingface_hub import InferenceClient
 from huggingface_hub.errors import BadRequestError
+from support import SAVED_TEXTCNN
 
 import hf_sentiment
 from hf_sentiment import server
 from hf_sentiment.saved.layout import read_json
 
-MODEL = Path(__file__).with_name("saved") / "format-2" / "textcnn"
-CASES = read_json(MODEL / "expected.json")
+CASES = read_json(SAVED_TEXTCNN / "expected.json")
 
 
 @pytest.fixture(scope="module")
 def url():
-    command = [sys.executable, "-m", "hf_sentiment", "serve", MODEL, "--port", "0"]
+    command = [sys.executable, "-m", "hf_sentiment", "serve", SAVED_TEXTCNN, "--port", "0"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, encoding="utf-8") as process:
         try:
             yield process.stderr.readline().split()[2]
@@ -113,7 +112,7 @@ def test_another_path_names_the_two_that_exist(connection):
 
 def test_a_busy_model_holds_up_neither_health_nor_a_refusal(monkeypatch):
     monkeypatch.setattr(server, "MAX_WAITING", 1)
-    classifier, entered, released = hf_sentiment.load(MODEL), threading.Event(), threading.Event()
+    classifier, entered, released = hf_sentiment.load(SAVED_TEXTCNN), threading.Event(), threading.Event()
     app, logits, batch = server.create_app(classifier), classifier.backend.logits, {"inputs": ["很脏" * 50] * 100}
 
     def slow_logits(tokens):
@@ -133,5 +132,5 @@ def test_a_busy_model_holds_up_neither_health_nor_a_refusal(monkeypatch):
 
 def test_a_port_in_use_gets_a_remedy(cli):
     with socket.create_server(("127.0.0.1", 0)) as taken:
-        status, _, err = cli("serve", MODEL, "--port", taken.getsockname()[1])
+        status, _, err = cli("serve", SAVED_TEXTCNN, "--port", taken.getsockname()[1])
     assert status == 1 and "--port" in err

@@ -32,7 +32,10 @@ _accelerator_lock = threading.Lock()  # two threads on Apple's MPS crash the pro
 
 def choose_device(wanted: str | None, is_transformer: bool) -> torch.device:
     if wanted not in (None, "auto"):
-        return torch.device(str(wanted))
+        try:
+            return torch.empty(0, device=wanted).device
+        except (RuntimeError, AssertionError, ImportError) as error:
+            raise UserError(f"There is no device {wanted} here. Give --device cpu, or leave it out.") from error
     found = torch.accelerator.current_accelerator(check_available=True)
     # MPS keeps a compiled graph for each shape, and a word-vector model meets thousands.
     return found if found and (is_transformer or found.type != "mps") else torch.device("cpu")

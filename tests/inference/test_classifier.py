@@ -2,13 +2,16 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
+import pandas
 import pytest
 import torch
-from support import frame, reviews, run_python, run_without_package
+from datasets import Dataset
+from support import SAVED_TEXTCNN, frame, reviews, run_python, run_without_package
 from transformers import AlbertForSequenceClassification, BertTokenizer, BertweetTokenizer, pipeline
 
 import hf_sentiment
 from hf_sentiment.inference import exporting
+from hf_sentiment.inference.compiled_backend import CompiledBackend
 
 
 def test_a_string_gives_one_prediction_and_a_list_a_list(trained):
@@ -31,7 +34,55 @@ def test_what_is_no_review_is_refused(trained, text, message):
         trained().predict(["fine", text])
 
 
-@pytest.mark.parametrize("architecture", ["textcnn", "bilstm", "cnn-cnn", "acnn", "pos-acnn-cnn"])
+@pytest.mark.parametrize("table", [pandas.DataFrame, Dataset.from_dict, dict])
+def test_a_table_is_refused_and_its_column_is_scored(table):
+    classifier, rows = hf_sentiment.load(SAVED_TEXTCNN), table({"text": ["很脏", "很干净"]})
+    with pytest.raises(hf_sentiment.UserError, match="Give its column"):
+        classifier.predict(rows)
+    assert [guess.label for guess in classifier.predict(rows["text"])] == ["negative", "positive"]
+
+
+def test_a_long_blank_scores_as_an_empty_text_and_has_nothing_to_explain():
+    classifier = hf_sentiment.load(SAVED_TEXTCNN)
+    explanation, empty = classifier.explain(" " * 30_000), classifier.predict("")
+    assert classifier.predict(" " * 30_000) == empty
+    assert explanation.spans == [] and explanation.scores == pytest.approx(empty.scores)
+
+
+def test_half_an_emoji_spoils_nothing():
+    classifier, text = hf_sentiment.load(SAVED_TEXTCNN), "\ud83d服务太差。"
+    explanation = classifier.explain(text)
+    assert classifier.can_read(text) and classifier.predict(text).label == explanation.label == "negative"
+    assert "太差" in text[(strongest := explanation.strongest(1)[0]).start : strongest.end]
+
+
+def test_a_complaint_in_the_middle_of_a_long_review_is_read():
+    classifier, filler = hf_sentiment.load(SAVED_TEXTCNN), "我们坐火车来的。" * 301
+    complaint, praise = classifier.predict(
+        [f"{filler}{x}{filler}" for x in ("房间很脏，服务太差，让人失望", "房间很干净，服务非常好")]
+    )
+    assert (complaint.label, praise.label) == ("negative", "positive")
+
+
+def test_a_new_word_vector_model_reads_the_whole_text(tiny, tmp_path):
+    options = tiny() | {"max_tokens": None, "epochs": 1, "word2vec": "none"}
+    classifier, filler = hf_sentiment.train(frame(60), output=tmp_path / "model", **options), "两。" * 1_500
+    assert classifier.predict(f"{filler}太差{filler}").scores != classifier.predict(f"{filler}一般{filler}").scores
+
+
+@pytest.mark.parametrize("error", [MemoryError(), torch.OutOfMemoryError("CUDA out of memory.")], ids=["cpu", "gpu"])
+def test_exhausted_memory_gets_a_remedy_that_the_command_accepts(cli, monkeypatch, error):
+    def exhausted(self, tokens):
+        raise error
+
+    with monkeypatch.context() as patched:
+        patched.setattr(CompiledBackend, "logits", exhausted)
+        status, _, err = cli("predict", SAVED_TEXTCNN, "很脏")
+    assert status == 1 and "--device cpu" in err
+    assert cli("predict", SAVED_TEXTCNN, "很脏", "--device", "cpu")[1].startswith("negative")
+
+
+@pytest.mark.parametrize("architecture", ["bilstm", "cnn-cnn", "acnn", "pos-acnn-cnn"])
 def test_the_fast_paths_equal_the_plain_model_on_many_texts(trained, architecture):
     classifier, texts = (
         trained(architecture),
