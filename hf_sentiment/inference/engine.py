@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from hf_sentiment.inference import kernels
-from hf_sentiment.text.ngram_hashing import ngram_keys
+from hf_sentiment.text.ngram_hashing import keys_with_repeats
 from hf_sentiment.text.tokens import Tokens
 
 Config = Mapping[str, Any]
@@ -26,7 +26,7 @@ def as_read(config: Config, tokens: Tokens) -> Tokens:
 def shortcut_logits(config: Config, weights: Weights, tokens: Tokens) -> np.ndarray:
     if not config["ngram_slots"]:
         return np.zeros((len(tokens), len(config["id2label"])), np.float32)
-    keys = ngram_keys(tokens, weights["shortcut.spellings"], config["ngram_order"])
+    keys = keys_with_repeats(tokens, weights["shortcut.spellings"], config["ngram_order"])
     table = weights["shortcut.keys"], weights["shortcut.weight"]
     return kernels.weigh_ngrams(keys.ids, keys.lengths, *table, config.get("ngram_damping", 0))
 
@@ -54,10 +54,10 @@ class FoldedConvolutions:
         for index, scope in enumerate(scopes):
             self.cues[list(scope["cues"])] |= 1 << index
             self.stops[list(scope["stops"])] |= 1 << index
-        if scopes:  # each combination of them is one more word
-            members = np.arange(1 << len(scopes))[:, None] >> np.arange(len(scopes)) & 1
-            combined = members.astype(np.float32) @ weights["encoder.scope_vectors.weight"]
-            self.vectors = np.concatenate([self.vectors, combined])
+        # Each combination of scopes, the empty one too, is one more word.
+        members = np.arange(1 << len(scopes))[:, None] >> np.arange(len(scopes)) & 1
+        scope_vectors = weights["encoder.scope_vectors.weight"] if scopes else self.vectors[:0]
+        self.vectors = np.concatenate([self.vectors, members.astype(np.float32) @ scope_vectors])
         # A row costs neither time nor memory until its word occurs.
         self.table = np.zeros((len(self.vectors), self.columns[-1]), np.int16)
         self.scales = np.zeros(len(self.vectors), np.float32)

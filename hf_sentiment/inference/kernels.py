@@ -7,8 +7,10 @@ Folding makes that table, in 16 bits with a scale for each row, since fetching r
 import numpy as np
 
 from hf_sentiment._utils.compiling import compiled, compiled_exclusive
+from hf_sentiment._utils.prefetching import prefetch
 
 _LARGEST_INT16 = 32_767
+_WORDS_AHEAD = 4  # whose work takes about as long as fetching a row
 
 
 @compiled
@@ -85,30 +87,28 @@ def peaks(
     """[texts, bins, filters]: each filter's best window.
 
     `columns[place]` to `columns[place + 1]` of a row serve the filters that reach that far, which come first.
+    A text is read backwards, so that each row is fetched once: `tails[place]` holds, for the window that has the
+    current word at that place, the sum from there to its end.
     """
-    best = np.full((len(lengths), bins, columns[1]), -1e30, np.float32)
-    window, first = np.empty(columns[1], np.float32), 0
+    places, filters = len(columns) - 1, columns[1]
+    best = np.full((len(lengths), bins, filters), -1e30, np.float32)
+    tails, first = np.empty((places + 1, filters), np.float32), 0
     for text, length in enumerate(lengths):
-        for part in range(bins):
-            peak = best[text, part]
-            for start in range(part * length // bins, -(-(part + 1) * length // bins)):
-                window[:] = 0
-                for place in range(min(len(columns) - 1, length - start)):
-                    row, mark = ids[first + start + place], marks[first + start + place]
-                    _add(window, table[row, columns[place] : columns[place + 1]], scales[row])
-                    if mark:
-                        scope_row = first_scope_row + mark
-                        _add(window, table[scope_row, columns[place] : columns[place + 1]], scales[scope_row])
-                for column in range(len(window)):
-                    peak[column] = max(peak[column], window[column])
+        tails[:] = 0
+        for step in range(length - 1, -1, -1):
+            prefetch(table, ids[max(first + step - _WORDS_AHEAD, 0)])
+            word, scope = ids[first + step], first_scope_row + marks[first + step]
+            word_scale, scope_scale = scales[word], scales[scope]
+            for place in range(places):
+                offset = np.uint64(columns[place])  # an index that may be negative keeps a loop from being vectorised
+                for unit in range(np.uint64(columns[place + 1]) - offset):
+                    own = word_scale * table[word, offset + unit] + scope_scale * table[scope, offset + unit]
+                    tails[place, unit] = own + tails[place + 1, unit]
+            for part in range(step * bins // length, -(-(step + 1) * bins // length)):
+                for unit in range(filters):
+                    best[text, part, unit] = max(best[text, part, unit], tails[0, unit])
         first += length
     return best
-
-
-@compiled
-def _add(total: np.ndarray, values: np.ndarray, scale: np.float32) -> None:
-    for column in range(len(values)):
-        total[column] += np.float32(values[column]) * scale
 
 
 @compiled
@@ -128,17 +128,28 @@ def linear(inputs: np.ndarray, weight: np.ndarray, bias: np.ndarray) -> np.ndarr
 def weigh_ngrams(
     keys: np.ndarray, lengths: np.ndarray, table_keys: np.ndarray, weights: np.ndarray, damping: int
 ) -> np.ndarray:
-    """The shortcut's logits, from each text's distinct keys."""
-    logits, known = np.zeros((len(lengths), weights.shape[1]), np.float32), np.empty(lengths.max() + 1, np.uint32)
-    end = 0
+    """The shortcut's logits, from each text's keys. One that is repeated counts once.
+
+    The loops have no branch, so that the processor waits for many cache misses at once.
+    """
+    logits, slots = np.zeros((len(lengths), weights.shape[1]), np.float32), np.empty(lengths.max() + 1, np.uint32)
+    is_counted, end = np.zeros(len(table_keys) // 8 + 1, np.uint8), 0  # a bit for each slot
     for text, length in enumerate(lengths):
-        count, end = 0, end + length
-        for key in keys[end - length : end]:  # with no branch, the processor waits for many cache misses at once
-            known[count] = slot = np.uint32(key) % np.uint32(len(table_keys))
-            count += table_keys[slot] == key
+        known, count, end = 0, 0, end + length
+        for key in keys[end - length : end]:
+            slots[np.uint64(known)] = slot = np.uint32(key) % np.uint32(len(table_keys))
+            known += (table_keys[slot] == key) & (key > 0)
+        for slot in slots[:known]:
+            prefetch(weights, slot)
+            byte, bit = np.uint32(slot >> 3), 1 << (slot & 7)
+            slots[np.uint64(count)] = slot
+            count += (is_counted[byte] & bit) == 0
+            is_counted[byte] |= bit
+        for slot in slots[:count]:
+            is_counted[np.uint32(slot >> 3)] = 0
         for label in range(weights.shape[1]):
             total = np.float32(0)
-            for slot in known[:count]:
+            for slot in slots[:count]:
                 total += weights[slot, label]
             logits[text, label] = total * np.sqrt(count + 1) / (count + 1 + damping)
     return logits

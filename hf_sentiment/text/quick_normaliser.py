@@ -2,6 +2,8 @@
 
 Most text is Chinese characters, English words and punctuation, which a table of characters settles. The rest is cut
 out where no rule reaches across, and goes to the normaliser itself, once for each distinct piece.
+
+Where words begin and end is a branch that no processor can foresee, so the loops use arithmetic, `&` and `|` there.
 """
 
 import re
@@ -26,7 +28,7 @@ _SPECIAL_TOKEN = re.compile(f"({'|'.join(map(re.escape, SPECIAL_TOKENS))})")
 _LINE_BREAK = np.array([*b"<br />"], np.uint32)  # so common in English corpora that it is a piece of its own
 _SPACE, _NEWLINE, _STOP, _APOSTROPHE, _EDGE = map(ord, f" \n.'{WORD_EDGE}")
 _STROKE = 0x338  # which turns the > before it into ≯
-_LAST_LISTED = 0xFFFF
+_LAST_LISTED = np.uint32(0xFFFF)
 _LONGEST_REMEMBERED = 64
 _CHARACTERS_AT_ONCE = 1_000_000
 
@@ -77,25 +79,25 @@ def _find_other_pieces(codes: np.ndarray, lengths: np.ndarray, kinds: np.ndarray
     for length in lengths:
         start = place = end
         end += length
-        is_plain, stands_alone, last, before_last = True, False, 0, 0
+        is_plain, stands_alone, follows_space, last, before_last = True, False, False, 0, 0
         while place < end:
-            code = codes[place]
+            code = codes[np.uint64(place)]
             kind, result = kinds[min(code, _LAST_LISTED)], results[min(code, _LAST_LISTED)]
             is_break = code == _LINE_BREAK[0] and _opens_with_break(codes[place:end])
-            cannot_combine = kind != _OTHER or code < 0x80  # anything else may be an accent on what precedes it
-            opens_word = kind == _LETTER and (codes[place - 1] == _SPACE or last == _NEWLINE)
-            if kind == _CHINESE or is_break or opens_word or (stands_alone and cannot_combine):
-                if not is_plain:
-                    spans[count] = start, place
-                    count += 1
-                start, is_plain = place, True
+            cannot_combine = (kind != _OTHER) | (code < 0x80)  # anything else may be an accent on what precedes it
+            opens_word = (kind == _LETTER) & (follows_space | (last == _NEWLINE))
+            is_cut = (kind == _CHINESE) | is_break | opens_word | (stands_alone & cannot_combine)
+            if is_cut & (not is_plain):
+                spans[count, 0], spans[count, 1] = start, place
+                count += 1
+            start += is_cut * (place - start)
             # A letter after a stop may be in a link, and a third equal letter is in a stretched word.
-            if kind == _OTHER or (kind == _LETTER and (last == _STOP or result == last == before_last)):
-                is_plain = False
-            stands_alone, last, before_last = kind == _CHINESE or is_break, result, last
+            is_odd_letter = (kind == _LETTER) & ((last == _STOP) | ((result == last) & (last == before_last)))
+            is_plain = (is_plain | is_cut) & (kind != _OTHER) & (not is_odd_letter)
+            stands_alone, follows_space, last, before_last = (kind == _CHINESE) | is_break, code == _SPACE, result, last
             place += len(_LINE_BREAK) if is_break else 1
         if not is_plain:
-            spans[count] = start, end
+            spans[count, 0], spans[count, 1] = start, end
             count += 1
     return spans[:count]
 
@@ -119,29 +121,29 @@ def _normalise(
     answer_lengths: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each span becomes its answer, and every other character its result, with an edge mark around each word."""
-    output, output_lengths = np.empty(3 * len(codes) + len(answers), np.uint32), np.empty_like(lengths)
+    output, output_lengths = np.empty(3 * len(codes) + len(answers) + 1, np.uint32), np.empty_like(lengths)
     size = place = span = answered = 0
     for text, length in enumerate(lengths):
         end, size_before, in_word = place + length, size, False
         while place < end:
             is_span = span < len(spans) and spans[span, 0] == place
-            code = 0 if is_span else codes[place]
+            code = np.uint32(0) if is_span else codes[np.uint64(place)]
             is_inner_apostrophe = (
-                in_word
-                and results[code] == _APOSTROPHE
+                results[code] == _APOSTROPHE
+                and in_word
                 and place + 1 < end
                 and kinds[min(codes[place + 1], _LAST_LISTED)] == _LETTER
             )
-            if in_word != (kinds[code] == _LETTER or is_inner_apostrophe):
-                output[size], in_word = _EDGE, not in_word
-                size += 1
+            was_in_word, in_word = in_word, (kinds[code] == _LETTER) | is_inner_apostrophe
+            output[np.uint64(size)] = _EDGE
+            size += in_word != was_in_word
             if is_span:
                 for answer in answers[answered : answered + answer_lengths[span]]:
                     output[size] = answer
                     size += 1
                 place, answered, span = spans[span, 1], answered + answer_lengths[span], span + 1
             else:
-                output[size] = results[code]
+                output[np.uint64(size)] = results[code]
                 size += results[code] != 0
                 place += 1
         if in_word:

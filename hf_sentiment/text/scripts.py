@@ -1,5 +1,6 @@
 """The script that a text is written in, and the language that this tells."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 
@@ -31,6 +32,7 @@ SCRIPTS = (NO_SCRIPT, *_BLOCKS)
 # is told from Chinese by its kana.
 _WEIGHTS = {NO_SCRIPT: 0, "Han": 6, "Hangul": 6, "Kana": 12}
 _LEARNED_SHARE = 0.002
+_MARKUP = re.compile(r"&[a-z]{2,8};|</?[a-z]{1,6} ?/?>|https?://[!-~]+")  # whose letters are of no language
 
 _SCRIPT_OF = np.zeros(0x10000, np.uint8)
 for _name, _ranges in _BLOCKS.items():
@@ -43,7 +45,7 @@ def main_scripts(texts: Sequence[str]) -> np.ndarray:
     weights = np.array([_WEIGHTS.get(name, 1) for name in SCRIPTS])
     found = [np.empty(0, np.int64)]
     for part in text_parts(texts, 1_000_000):
-        codes = code_points(part)
+        codes = code_points([text if text.isascii() else _MARKUP.sub("", text) for text in part])
         cells = np.repeat(np.arange(len(part)) * len(SCRIPTS), codes.lengths) + _SCRIPT_OF.take(codes.ids, mode="clip")
         counts = np.bincount(cells, minlength=len(part) * len(SCRIPTS)).reshape(len(part), -1)
         found.append((counts * weights).argmax(1))

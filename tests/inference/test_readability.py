@@ -48,6 +48,7 @@ def test_a_chinese_model_that_knows_a_few_english_words_does_not_read_english(ti
     classifier = hf_sentiment.load(folder)
     assert "▁hotel▁" in classifier.backend.tokenizer.get_vocab() and classifier.scripts == ["Han"]
     assert classifier.can_read(["Worst hotel ever, never again", "这个hotel很脏"]).tolist() == [False, True]
+    assert classifier.can_read(["很脏" + "&hellip;" * 9, "很脏 https://example.com/photos/of/the/room"]).all()
 
 
 def test_a_file_keeps_its_unreadable_rows_blank_and_counts_them(cli, tmp_path):
