@@ -14,9 +14,12 @@ TEACHER = {"encoder": "google-bert/bert-base-chinese", "max_tokens": 64}
 
 
 def with_few_labels(bench: Bench) -> Rows:
-    """Each repeat is another seed of the student, on the same rows."""
+    """Each repeat is another seed of the student, on the same rows. It starts from nothing, since the built-in
+    model has learned from `shopping`."""
     yield [f"{LABELLED:,} labels of shopping", "test accuracy", "by seed"]
-    train, test = (pandas.read_parquet(bench.corpora / "shopping" / f"{split}.parquet") for split in ("train", "test"))
+    train, test = (
+        pandas.read_parquet(bench.corpora / "shopping" / f"{split}.parquet") for split in ("train", bench.split)
+    )
     rows = train.sample(frac=1, random_state=0)[["text", "label"]]
     parts = {"train": rows[:TRAIN], "validation": rows[TRAIN:LABELLED]}
     labelled = DatasetDict({name: Dataset.from_pandas(part, preserve_index=False) for name, part in parts.items()})
@@ -34,7 +37,7 @@ def with_few_labels(bench: Bench) -> Rows:
         accuracies = []
         for seed in range(bench.repeats):
             output = bench.models / "few-labels" / f"{name}-seed-{seed}"
-            student = hf_sentiment.train(labelled, seed=seed, output=output, resume=True, **options)
+            student = hf_sentiment.train(labelled, from_model="none", seed=seed, output=output, resume=True, **options)
             accuracies.append(student.evaluate(test).accuracy)
         yield [f"textcnn, {name}", f"{statistics.mean(accuracies):.2%}", " ".join(f"{each:.2%}" for each in accuracies)]
     yield ["the teacher", f"{teacher.evaluate(test).accuracy:.2%}", "-"]

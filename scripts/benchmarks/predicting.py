@@ -2,6 +2,8 @@
 
 import re
 import tempfile
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +12,12 @@ import pandas
 import rjieba
 from transformers import AlbertForSequenceClassification, AutoTokenizer, pipeline
 
-from benchmarks.bench import Bench, Rows, race, timed
+from benchmarks.bench import Bench, Rows, on_cores, race, timed
+from hf_sentiment import load
 from hf_sentiment.models import ARCHITECTURES
 from hf_sentiment.training.recipe import DEFAULT_ENCODERS
+
+IS_CHINESE = {"shopping": True, "imdb": False}
 
 _ENGLISH_WORD = re.compile(r"[\w']+|[^\w\s]")
 
@@ -23,23 +28,40 @@ def segment(texts: list[str], chinese: bool) -> list[str]:
     return [" ".join(_ENGLISH_WORD.findall(text.lower())) for text in texts]
 
 
+def train_fasttext(bench: Bench, corpus: str, path: Path) -> None:
+    import fasttext
+
+    texts, labels = bench.rows(corpus, "train")
+    words = segment(texts, IS_CHINESE[corpus])
+    with tempfile.TemporaryDirectory() as scratch:
+        lines = (f"__label__{label} {text}\n" for label, text in zip(labels, words, strict=True))
+        (file := Path(scratch, "train.txt")).write_text("".join(lines), encoding="utf-8")
+        fasttext.train_supervised(str(file), wordNgrams=2, epoch=10, lr=0.5, thread=2, verbose=0).save_model(str(path))
+
+
 def against_fasttext(bench: Bench) -> Rows:
+    """fastText predicts on one core. The sides take turns, so that a slow spell of the machine costs both."""
     import fasttext
 
     def predict(peer: Any, texts: list[str], chinese: bool) -> list[str]:
         return [best.removeprefix("__label__") for (best,) in peer.predict(segment(texts, chinese))[0]]
 
-    yield ["textcnn on", "ours/s", "fastText/s", "ratio", "our accuracy", "fastText's"]
-    for corpus, chinese in {"shopping": True, "imdb": False}.items():
-        texts, labels = bench.rows(corpus, "train")
-        with tempfile.TemporaryDirectory() as scratch:
-            lines = (f"__label__{label} {text}\n" for label, text in zip(labels, segment(texts, chinese), strict=True))
-            (file := Path(scratch, "train.txt")).write_text("".join(lines), encoding="utf-8")
-            peer = fasttext.train_supervised(str(file), wordNgrams=2, epoch=10, lr=0.5, thread=2, verbose=0)
-        ours, (texts, labels) = bench.model(corpus, "textcnn"), bench.rows(corpus)
-        answers = [guess.label for guess in ours.predict(texts)], predict(peer, texts, chinese)
-        speeds = race(len(texts), bench.seconds(ours.predict, texts), bench.seconds(predict, peer, texts, chinese))
-        yield [corpus, *speeds, *(f"{np.mean(np.array(own) == labels):.1%}" for own in answers)]
+    def confined(cores: int, job: Callable[[], object]) -> float:
+        with on_cores(cores):
+            return timed(job)
+
+    yield ["textcnn", "fastText/s", "one core/s", "ratio", "two cores/s", "ratio", "our accuracy", "fastText's"]
+    for corpus in bench.chosen(IS_CHINESE):
+        texts, labels = bench.rows(corpus)
+        model = fasttext.load_model(str(bench.kept(f"fasttext-{corpus}.bin", partial(train_fasttext, bench, corpus))))
+        peer = partial(predict, model, texts, IS_CHINESE[corpus])
+        for name, ours in {"trained": bench.model(corpus, "textcnn"), "built-in": load(bench.builtin)}.items():
+            answers = [guess.label for guess in ours.predict(texts)], peer()
+            sides = [(1, peer), (1, partial(ours.predict, texts)), (2, partial(ours.predict, texts))]
+            slow, *fast = np.median([[confined(*side) for side in sides] for _ in range(bench.repeats)], axis=0)
+            speeds = [cell for own in fast for cell in (f"{len(texts) / own:,.0f}", f"{slow / own:.2f}x")]
+            accuracies = (f"{np.mean(np.array(own) == labels):.1%}" if name == "trained" else "-" for own in answers)
+            yield [f"{corpus}, {name}", f"{len(texts) / slow:,.0f}", *speeds, *accuracies]
 
 
 def at_best_batch_size(bench: Bench, stock: Any, texts: list[str], sizes: tuple[int, ...]) -> tuple[float, int]:

@@ -63,7 +63,7 @@ def growth(bench: Bench) -> Rows:
     tables = [synthetic(bench, rows, pieces).to_pandas() for rows, pieces in shapes]
     for name in ("textcnn", "bilstm-attention", "cnn-cnn", "pos-acnn-cnn"):
         classifier = bench.model("hotel", name)
-        options = {"model": name, "word2vec": "none", "epochs": 2, "batch_size": 32}
+        options = {"model": name, "from_model": "none", "word2vec": "none", "epochs": 2, "batch_size": 32}
         for job, (base, *larger) in {
             "predicting": [bench.seconds(classifier.predict, list(table.text)) for table in tables],
             "an epoch": [our_epochs(table, **options)[-1] for table in tables],

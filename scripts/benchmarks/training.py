@@ -66,19 +66,22 @@ def our_epochs(data: Any, **options: Any) -> list[float]:
     return [epoch["seconds"] for epoch in record["history"]]
 
 
-def against_plain_pytorch(bench: Bench) -> Rows:
+def against_plain_pytorch(bench: Bench, architecture: str) -> Rows:
+    """From nothing, so that both sides have the vocabulary and the layers of the run's own model."""
     yield ["an epoch of hotel", "ours/s", "plain/s", "ratio"]
     texts, labels = bench.rows("hotel", "train")
-    for name, plain in {"textcnn": PlainCnn, "bilstm-attention": PlainAttentionLstm}.items():
-        saved, sample = bench.model("hotel", name), PEER_BATCHES * BATCH
+    plain, sample = PlainCnn if architecture == "textcnn" else PlainAttentionLstm, PEER_BATCHES * BATCH
+    options = {"model": architecture, "from_model": "none", "word2vec": "none", "batch_size": BATCH, "test": False}
+    for recipe in ("plain", "default"):
+        with tempfile.TemporaryDirectory() as scratch:
+            choices = {"recipe": recipe, "epochs": bench.repeats + 1, "output": Path(scratch, "model")}
+            saved = hf_sentiment.train(bench.corpora / "hotel", **options, **choices)
+            # The first epoch is left out: in the default recipe it is faster, having less of the adversarial pass.
+            ours = statistics.median(epoch["seconds"] for epoch in saved.record["history"][1:])
         rows = saved.tokenizer(texts[:sample])["input_ids"]
         ids = torch.tensor([saved.labels.index(label) for label in labels])
         peer = bench.seconds(plain_epoch, plain(saved.model.config), rows, ids) * len(texts) / sample
-        for recipe in ("plain", "default"):
-            # The default recipe's first epoch is left out: it is faster, having less of the adversarial pass.
-            options = {"model": name, "recipe": recipe, "word2vec": "none", "batch_size": BATCH}
-            ours = our_epochs(bench.corpora / "hotel", epochs=bench.repeats + 1, **options)[1:]
-            yield [f"{name}, {recipe} recipe", *race(len(texts), statistics.median(ours), peer)]
+        yield [f"{architecture}, {recipe} recipe", *race(len(texts), ours, peer)]
 
 
 def against_trainer(bench: Bench) -> Rows:
