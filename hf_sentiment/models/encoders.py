@@ -7,6 +7,7 @@ from transformers import AutoModel
 from .configuration_sentiment import SentimentConfig
 from .sentences import number_sentences
 from .sequences import is_among, positions, prefix_mask, spread, within_scope
+from .tracing import Trace
 
 
 class WordVectors(nn.Module):
@@ -33,10 +34,20 @@ class WordVectors(nn.Module):
         ends = is_among(input_ids, self.config.sentence_end_ids, self.config.vocab_size)
         return number_sentences(ends, mask, self.config.sentence_tokens)
 
-    def forward(self, input_ids: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
-        states = self.vectors(input_ids)
+    def nearest_ids(self, embeds: Tensor) -> Tensor:
+        """The tokens whose vectors these are, or most resemble."""
+        table = self.vectors.weight.detach()
+        parts = embeds.detach().flatten(0, 1).split(256)  # which bounds memory
+        return torch.cat([torch.cdist(part.float(), table.float()).argmin(1) for part in parts]).view(embeds.shape[:2])
+
+    def forward(
+        self, input_ids: Tensor, mask: Tensor, embeds: Tensor | None = None, trace: Trace | None = None
+    ) -> tuple[Tensor, Tensor]:
+        states = self.vectors(input_ids) if embeds is None else embeds
         if self.scope_vectors is not None:
             states = states + self.scopes(input_ids, mask).to(states.dtype) @ self.scope_vectors.weight
+        if trace:
+            trace.add_states(states, mask)
         return states, self.number(input_ids, mask) if self.config.design.reads == "sentences" else mask
 
 
@@ -57,7 +68,9 @@ class WindowedTransformer(nn.Module):
     def output_lengths(self, lengths: Tensor) -> Tensor:
         return lengths + 2 * (self.window_counts(lengths) - 1)
 
-    def forward(self, input_ids: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(
+        self, input_ids: Tensor, mask: Tensor, embeds: Tensor | None = None, trace: Trace | None = None
+    ) -> tuple[Tensor, Tensor]:
         room, lengths = self.window - 2, mask.sum(1)
         last = lengths - 1
         review, nth = prefix_mask(self.window_counts(lengths)).nonzero().unbind(1)
@@ -66,7 +79,10 @@ class WindowedTransformer(nn.Module):
         window_mask = prefix_mask(sizes)
         steps = positions(window_mask)
         source = torch.where(steps < sizes[:, None] - 1, nth[:, None] * room + steps, last[review, None]) * (steps > 0)
-        window_ids = input_ids[review[:, None], source]
+        name, inputs = ("input_ids", input_ids) if embeds is None else ("inputs_embeds", embeds)
+        arguments = {name: inputs[review[:, None], source], "attention_mask": window_mask.long()}
 
-        states = self.transformer(input_ids=window_ids, attention_mask=window_mask.long()).last_hidden_state
-        return spread(states[window_mask], self.output_lengths(lengths))
+        output = self.transformer(**arguments, **trace.wanted if trace else {}, return_dict=True)
+        if trace:
+            trace.add_windows(output, review, source, window_mask, self.output_lengths(lengths))
+        return spread(output.last_hidden_state[window_mask], self.output_lengths(lengths))

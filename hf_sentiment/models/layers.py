@@ -102,7 +102,9 @@ class Reweighting(nn.Module):
         self.width = width
         self.attention = Attention(config, width)
 
+    def attend(self, states: Tensor, mask: Tensor) -> Tensor:
+        return self.attention(states, mask, final_states(states, mask, directions=2))
+
     def forward(self, states: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
-        weights = self.attention(states, mask, final_states(states, mask, directions=2))
         # Times the length, the weights average one, so that a long review's states do not fade.
-        return states * (weights * mask.sum(1)[:, None, None]), mask
+        return states * (self.attend(states, mask) * mask.sum(1)[:, None, None]), mask

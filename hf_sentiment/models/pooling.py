@@ -126,9 +126,11 @@ class AttentionPooling(FinalPooling):
         super().__init__(config, width)
         self.attention = Attention(config, self.width)
 
+    def attend(self, states: Tensor, mask: Tensor) -> Tensor:
+        return self.attention(self.merge(states), mask, super().forward(states, mask))
+
     def forward(self, states: Tensor, mask: Tensor) -> Tensor:
-        final, states = super().forward(states, mask), self.merge(states)
-        return (self.attention(states, mask, final) * states).sum(1)
+        return (self.attend(states, mask) * self.merge(states)).sum(1)
 
 
 class FirstTokenPooling(nn.Module):

@@ -57,10 +57,15 @@ def adjacent_pairs(counts: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     return first, first + (counts[review] > 1), pair_counts  # a lone sentence pairs with itself
 
 
+def nearness(left: Tensor, left_mask: Tensor, right: Tensor, right_mask: Tensor) -> Tensor:
+    """ACNN's attention matrix: [pairs, i, j]."""
+    match = (left_mask[:, :, None] & right_mask[:, None]) / (1 + distances(left, right))
+    return match / match.sum((1, 2), keepdim=True)  # so that a pair's size does not grow with its length
+
+
 def compare_pairs(left: Tensor, left_mask: Tensor, right: Tensor, right_mask: Tensor) -> Tensor:
     """Both sentences' columns, each summed by its nearness to those of the other: [pairs, 2 * width]."""
-    match = (left_mask[:, :, None] & right_mask[:, None]) / (1 + distances(left, right))
-    match = match / match.sum((1, 2), keepdim=True)  # so that a pair's size does not grow with its length
+    match = nearness(left, left_mask, right, right_mask)
     return torch.cat([match.sum(2)[:, None] @ left, match.sum(1)[:, None] @ right], dim=2)[:, 0]
 
 
@@ -94,8 +99,20 @@ class SentencePairs(nn.Module):
         columns = convolve(padded, self.convolution.weight, self.convolution.bias).relu()
         return columns, prefix_mask(words.sum(1) + self.reach)
 
-    def forward(self, states: Tensor, numbers: Tensor) -> tuple[Tensor, Tensor]:
+    def pairs(self, states: Tensor, numbers: Tensor) -> tuple[tuple[Tensor, Tensor, Tensor, Tensor], Tensor]:
+        """Each side's columns and their mask, and each review's number of pairs."""
         columns, real = self.columns(*split_sentences(states, numbers))
         first, second, pair_counts = adjacent_pairs(numbers.amax(1))
         left, right = columns.index_select(0, first), columns.index_select(0, second)
-        return spread(compare_pairs(left, real[first], right, real[second]), pair_counts)
+        return (left, real[first], right, real[second]), pair_counts
+
+    def attend(self, states: Tensor, numbers: Tensor) -> Tensor:
+        """[batch, pairs, i, j]"""
+        sides, pair_counts = self.pairs(states, numbers)
+        match = nearness(*sides)
+        by_review, real = spread(match.flatten(1), pair_counts)
+        return (by_review * real[:, :, None]).unflatten(2, match.shape[1:])
+
+    def forward(self, states: Tensor, numbers: Tensor) -> tuple[Tensor, Tensor]:
+        sides, pair_counts = self.pairs(states, numbers)
+        return spread(compare_pairs(*sides), pair_counts)
