@@ -4,6 +4,7 @@ import inspect as introspection
 import json
 import logging
 import os
+import shlex
 import sys
 from collections.abc import Callable
 from dataclasses import fields
@@ -14,6 +15,7 @@ import typer
 
 import hf_sentiment
 from hf_sentiment._utils.fields import flag
+from hf_sentiment.comparison.arguments import CompareSettings
 from hf_sentiment.data.options import ReadOptions
 from hf_sentiment.errors import UserError
 from hf_sentiment.hub.push_options import PushOptions
@@ -33,7 +35,13 @@ Device = Annotated[str, typer.Option(help="cpu, cuda, cuda:1 or mps. auto takes 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the output if it exists.")]
 
-_PANELS = {Destination: "Output", Settings: "Training", Sizes: "Sizes", ReadOptions: "Reading the data"}
+_PANELS = {
+    CompareSettings: "Comparison",
+    Destination: "Output",
+    Settings: "Training",
+    Sizes: "Sizes",
+    ReadOptions: "Reading the data",
+}
 
 
 def command(*groups: type, without: tuple[str, ...] = ()) -> Callable[[Callable[..., None]], Any]:
@@ -44,7 +52,7 @@ def command(*groups: type, without: tuple[str, ...] = ()) -> Callable[[Callable[
         parameters = [each for each in signature.parameters.values() if each.kind is not each.VAR_KEYWORD]
         for group in groups:
             for field in fields(group):
-                if field.name in without or field.name in signature.parameters:
+                if field.name in (*without, *(each.name for each in parameters)) or "help" not in field.metadata:
                     continue
                 # A setting that Python may also give as a list or a mapping is a string here.
                 kind = str | None if str in get_args(field.type) else field.type
@@ -169,19 +177,37 @@ def report(
     _show(hf_sentiment.report(data, model, output=output or (None if as_json else "report.html"), **options), as_json)
 
 
-@command(Destination, Settings, Sizes, ReadOptions, without=("model", "from_model", "teacher", "resume"))
+@command(CompareSettings, Destination, Settings, Sizes, ReadOptions, without=("model", "resume"))
 def compare(
     data: Data,
-    models: Annotated[
-        str, typer.Option(help="Architectures to set beside the baselines.")
-    ] = "textcnn,bilstm-attention",
-    seeds: Annotated[int, typer.Option(help="Runs of each model.")] = 1,
-    output: Annotated[Path, typer.Option(help="Folder for the models, the table and the plots.")] = Path("comparison"),
+    variant: Annotated[
+        list[str] | None,
+        typer.Option(help="A model with options of its own, as 'wide=textcnn --filters 256'. May be repeated."),
+    ] = None,
     as_json: AsJson = False,
     **options: Any,
 ) -> None:
-    """Train several models and the linear baselines on one split, and rank them."""
-    _show(hf_sentiment.compare(data, models, seeds, output, **options), as_json)
+    """Train several models and the linear baselines on the same splits, and rank them."""
+    if variant:
+        models = [(name.strip(), {}) for name in (options["models"] or "").split(",") if name.strip()]
+        models += map(_read_variant, variant)
+        options["models"] = dict(models)
+        if len(options["models"]) < len(models):
+            raise UserError("Two models have the same name. Give each --variant its own, as 'wide=textcnn'.")
+    _show(hf_sentiment.compare(data, **options), as_json)
+
+
+def _read_variant(text: str) -> tuple[str, dict[str, Any]]:
+    """Its name, and its options as `train` reads them."""
+    try:
+        head, *words = shlex.split(text.replace("\\", "\\\\"))  # so that Windows paths stay whole
+    except ValueError:
+        raise UserError(f"--variant takes NAME=ARCHITECTURE and options of train, not {text!r}.") from None
+    name, _, architecture = head.partition("=")
+    parser = typer.main.get_group(app).commands["train"]
+    context = parser.make_context("hf-sentiment train", ["DATA", "--model", architecture or name, *words])
+    given = [key for key in context.params if getattr(context.get_parameter_source(key), "name", "") == "COMMANDLINE"]
+    return name, {key: context.params[key] for key in given if key != "data"}
 
 
 @command()

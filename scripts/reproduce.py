@@ -14,8 +14,9 @@ import pandas
 import hf_sentiment
 from hf_sentiment.data.corpus import read_corpus
 from hf_sentiment.data.splits import split_corpus
+from hf_sentiment.training.relevance import foreign_options
 
-ALBERT_MODELS = ("albert", "albert-bilstm", "albert-cnn", "albert-bilstm-attention-cnn")
+ALBERT_MODELS = ("albert", "albert-bilstm", "albert-cnn", "albert-bilstm-cnn", "albert-bilstm-attention-cnn")
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,8 @@ class Experiment:
     resplit: str | None = None  # the paper's own shares of all the rows
     per: str | None = None  # one comparison for each value of this column
     breakdown: dict[str, tuple[int, int]] = field(default_factory=dict)  # ranges of words to report apart
+    always: dict[str, Any] = field(default_factory=dict)  # settings under either recipe
+    seeds: int = 1
 
 
 PAPER_C = {"word2vec": "skip-gram", "embedding_size": 100, "clean": True, "chinese_only": True, "epochs": 10}
@@ -35,6 +38,11 @@ PAPER_C_DEVIATIONS = [
     "Its stop list is not given: pass one with --set stop_words=FILE.",
     "It splits 80:20; we also hold out validation rows.",
     "It gives no sizes but that of the vectors, 100 to 300.",
+]
+PAPER_E_DEVIATIONS = [
+    "Public Ctrip reviews, since the paper's 26,530 are not public.",
+    "Attention re-weights the sequence; the paper pools it to one vector, which cannot be convolved.",
+    "Sizes above the encoder are our defaults.",
 ]
 EXPERIMENTS = {
     "A": Experiment(
@@ -83,14 +91,22 @@ EXPERIMENTS = {
         "hotel",
         {name: {"epochs": 10} for name in ("textcnn", "bilstm", "bilstm-cnn")} | {name: {} for name in ALBERT_MODELS},
         {"max_tokens": 512},
-        [
-            "Public Ctrip reviews, since the paper's 26,530 are not public.",
-            "Attention re-weights the sequence; the paper pools it to one vector, which cannot be convolved.",
-            "Sizes above the encoder are our defaults.",
-        ],
+        [*PAPER_E_DEVIATIONS, "The encoder is frozen.", "albert-bilstm-cnn is our addition, to test the attention."],
         resplit="7:2:1",
+        always={"freeze_encoder": True},
+        seeds=3,
+    ),
+    "E-fine-tuned": Experiment(
+        "hotel", {"albert": {}, "albert-bilstm-attention-cnn": {}}, {"max_tokens": 512}, PAPER_E_DEVIATIONS, "7:2:1"
     ),
 }
+
+
+def options_of(experiment: Experiment, model: str, as_paper: bool, changes: dict[str, Any]) -> dict[str, Any]:
+    """Those that this model can use."""
+    papers = {"recipe": "plain"} | experiment.settings | experiment.models[model] if as_paper else {}
+    options = experiment.always | papers | changes
+    return {name: value for name, value in options.items() if name not in foreign_options(model)}
 
 
 def datasets_of(experiment: Experiment, folder: Path, resplit: bool) -> Iterator[tuple[str, Any]]:
@@ -127,7 +143,7 @@ def main() -> None:
     parser.add_argument("corpora", type=Path, help="a folder of corpora, each with train, validation and test Parquet")
     parser.add_argument("--recipe", nargs="+", choices=["paper", "default"], default=["paper", "default"])
     parser.add_argument("--models", nargs="+", help="only these of the paper's models")
-    parser.add_argument("--seeds", type=int, default=1)
+    parser.add_argument("--seeds", type=int, help="runs of each model: 3 for E, and otherwise 1")
     parser.add_argument("--set", type=setting, nargs="+", default=[], metavar="NAME=VALUE", help="other settings")
     parser.add_argument("--output", type=Path, default=Path("runs/papers"))
     arguments = parser.parse_args()
@@ -137,18 +153,14 @@ def main() -> None:
     print("Deviations from the paper:", textwrap.indent("\n".join(deviations), "- "), sep="\n")
     for recipe in arguments.recipe:
         as_paper = recipe == "paper"
-        shared = {"recipe": "plain", **experiment.settings} if as_paper else {}
         resplit = bool(experiment.per or (as_paper and experiment.resplit))
-        shared |= {"split_ratios": experiment.resplit} if resplit else {}
-        changes = dict(arguments.set)
-        models = {
-            name: (experiment.models[name] if as_paper else {}) | changes
-            for name in arguments.models or experiment.models
-        }
+        shared = {"split_ratios": experiment.resplit} if resplit else {}
+        names = arguments.models or experiment.models
+        models = {name: options_of(experiment, name, as_paper, dict(arguments.set)) for name in names}
         for part, data in datasets_of(experiment, arguments.corpora / experiment.corpus, resplit):
             output = arguments.output / f"{arguments.paper}-{recipe}" / part
             print(f"\n{arguments.paper}, {recipe} settings, {experiment.corpus} {part}")
-            print(hf_sentiment.compare(data, models, arguments.seeds, output, **shared), flush=True)
+            print(hf_sentiment.compare(data, models, arguments.seeds or experiment.seeds, output, **shared), flush=True)
             for name in models if experiment.breakdown else ():
                 print_breakdown(experiment, output / f"{name}-seed-0", data)
 

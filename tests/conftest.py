@@ -3,7 +3,7 @@ import logging
 import sys
 
 import pytest
-from support import TINY, frame, write_encoder
+from support import frame, tiny_sizes, write_encoder
 
 import hf_sentiment
 
@@ -20,10 +20,10 @@ def tiny(encoder):
     def options(architecture="textcnn"):
         if architecture.startswith("albert"):
             rates = {"encoder_learning_rate": 1e-2, "learning_rate": 1e-2}
-            return TINY | rates | {"model": architecture, "encoder": str(encoder), "epochs": 8}
+            return tiny_sizes(architecture) | rates | {"model": architecture, "encoder": str(encoder), "epochs": 8}
         epochs = 16 if architecture in ("lstm", "bilstm") else 6  # a final state is slow to learn to remember
         recipe = {"epochs": epochs, "learning_rate": 2e-2, "adversarial": 0.05}
-        return TINY | recipe | {"model": architecture, "embedding_size": 32}
+        return tiny_sizes(architecture) | recipe | {"model": architecture, "embedding_size": 32}
 
     return options
 

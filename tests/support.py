@@ -28,6 +28,13 @@ ASIDES = {
 TINY = {"filters": 16, "phrase_filters": 16, "lstm_size": 16, "max_tokens": 48, "batch_size": 16, "device": "cpu"}
 
 
+def tiny_sizes(architecture):
+    """Those of TINY that the architecture has."""
+    from hf_sentiment.training.relevance import foreign_options
+
+    return {name: value for name, value in TINY.items() if name not in foreign_options(architecture)}
+
+
 def reviews(count, seed=0):
     """Chinese and English reviews whose label is plain from one phrase."""
     pick = random.Random(seed).choice

@@ -21,6 +21,7 @@ def test_a_paper_runs_with_its_own_settings(paper, model, tmp_path, monkeypatch,
 
     (record,) = map(read_json, (tmp_path / "runs").rglob("training.json"))
     wanted = reproduce.EXPERIMENTS[paper].settings | {"recipe": "plain", "shortcut": False, "epochs": 1}
+    wanted.pop("lstm_merge", None)  # paper A's textcnn has no LSTM
     assert wanted.items() <= (record["settings"] | record["sizes"]).items()
     printed = capsys.readouterr().out
     assert "Changed here: epochs=1" in printed and ("140 words or more" in printed) == (paper == "B")

@@ -44,7 +44,7 @@ def split_corpus(corpus: Corpus, ratios: Sequence[float] = (7, 2, 1), seed: int 
     _check_classes(corpus.labels)
     shares = {split: ratio for split, ratio in zip(SPLITS, ratios, strict=True) if ratio}
     if UNSPLIT in corpus.splits:
-        return _cut(corpus.splits[UNSPLIT], corpus.labels, shares, seed)
+        return cut(corpus.splits[UNSPLIT], corpus.labels, shares, seed)
 
     splits = dict(corpus.splits)
     if "train" not in splits:
@@ -54,7 +54,7 @@ def split_corpus(corpus: Corpus, ratios: Sequence[float] = (7, 2, 1), seed: int 
         raise UserError(f"The train split has no reviews labelled {listing(untrained)}. {_MEND_CLASS}")
     if "validation" not in splits:
         shares.pop("test", None)
-        splits |= _cut(splits["train"], corpus.labels, shares, seed)
+        splits |= cut(splits["train"], corpus.labels, shares, seed)
     return {split: splits[split] for split in SPLITS if split in splits}
 
 
@@ -71,7 +71,7 @@ def _check_classes(labels: Sequence[str]) -> None:
         )
 
 
-def _cut(rows: pa.Table, labels: Sequence[str], shares: dict[str, float], seed: int) -> dict[str, pa.Table]:
+def cut(rows: pa.Table, labels: Sequence[str], shares: dict[str, float], seed: int) -> dict[str, pa.Table]:
     counts = count_labels(rows)
     rarest_first = sorted(labels, key=counts.__getitem__)
     row_class = np.asarray(pc.index_in(rows["label"], pa.array(rarest_first)))

@@ -19,6 +19,7 @@ from hf_sentiment.inference.torch_backend import TorchBackend, token_budget
 from hf_sentiment.models import SentimentForSequenceClassification as Model
 from hf_sentiment.models.sequences import spread
 from hf_sentiment.text.tokens import Tokens, batches_within
+from hf_sentiment.training.forecast import Forecast
 from hf_sentiment.training.inputs import Examples
 
 _SPARE_BYTES = 500_000_000  # for checkpoints and the model
@@ -71,14 +72,16 @@ class CachedStates(Examples):
                 f"--freeze-encoder needs {needed / 1e9:.1f} GB in {self.path.parent}, and {free / 1e9:.1f} GB is "
                 "free. Make room, put --cache on another disk, or lower --max-tokens."
             )
-        progress = Progress("Encoding", int(self.lengths.sum()))
+        total = int(self.lengths.sum())
+        progress, forecast = Progress("Encoding", total), Forecast("Encoding", total, self.model.config, is_frozen=True)
         with atomic_file(self.path) as file, progress, encoding(self.model, self.precision):
             for rows in batches_within(self.lengths, token_budget(self.model)):
                 states, _ = self.model.encoder(*super().batch(rows)[:2])
                 for row, review in zip(rows, states.to(self.stored).cpu().numpy(), strict=True):
                     file.seek(self.places[row])
                     file.write(review[: self.lengths[row]].tobytes())
-                progress.advance(int(self.lengths[rows].sum()))
+                progress.advance(done := int(self.lengths[rows].sum()))
+                forecast.advance(done)
 
     def batch(self, rows: np.ndarray) -> tuple[Tensor, Tensor, None]:
         content = bytearray()

@@ -58,7 +58,7 @@ def prepare(
 ) -> Job | None:
     """None if the run to resume had already finished."""
     start, settings = choose_starting_point(given, sizes)
-    recipe.check_architecture(str(settings.model), settings, sizes)
+    recipe.check_architecture(str(settings.model), given, sizes)
     with watch("reading"):
         teacher = Teacher(str(settings.teacher), reading, work_folder(output), to.device) if settings.teacher else None
         corpus, has_labels = teacher.read(data) if teacher else (read_corpus(data, reading), True)
@@ -69,7 +69,8 @@ def prepare(
     begin_or_resume(output, identity, to)
 
     plan: Plan = "holdout"
-    if start and not teacher and start.is_corrected_by(corpus):
+    wants_split = given.split_seed is not None
+    if start and not teacher and not wants_split and start.is_corrected_by(corpus):
         logger.info(
             "The model gets many of these reviews wrong, or they have one label: they are taken as corrections."
         )

@@ -19,6 +19,7 @@ from hf_sentiment.training.frozen import CachedStates
 from hf_sentiment.training.initialization import Model, relabelled
 from hf_sentiment.training.inputs import Examples
 from hf_sentiment.training.job import Job
+from hf_sentiment.training.monitoring import Monitor
 from hf_sentiment.training.objective import Objective
 from hf_sentiment.training.processes import on_main_process
 from hf_sentiment.training.trainer import Schedule, State, Trainer
@@ -47,6 +48,7 @@ class Plans:
     work: Path
     checkpoint_seconds: float
     watch: Stopwatch
+    monitor: Monitor
 
     def holdout(self) -> Fitted:
         """Validation picks the epoch."""
@@ -98,7 +100,7 @@ class Plans:
     def _fit(self, model: Model, train: Rows, validation: Rows | None, title: str, picks_epoch: bool = False) -> State:
         job, settings = self.job, self.job.settings
         checkpoint = self.work / f"keep-{title.lower().replace(' ', '-')}.pt"
-        schedule = Schedule(title, checkpoint, self.checkpoint_seconds, picks_epoch, job.starts_trained)
+        schedule = Schedule(title, checkpoint, self.checkpoint_seconds, self.monitor, picks_epoch, job.starts_trained)
         splits = train, validation, job.dataset.unlabelled if settings.self_training else None
         try:
             examples = [self._examples(model, rows) if rows else None for rows in splits]

@@ -15,6 +15,7 @@ from hf_sentiment.models import ARCHITECTURES
 from hf_sentiment.saved.locating import BUILTIN, locate
 from hf_sentiment.saved.saved_model import read_config
 from hf_sentiment.text.vectors import has_gensim, require_gensim
+from hf_sentiment.training.relevance import asked_for, foreign_options
 from hf_sentiment.training.settings import NOTHING, Settings, Sizes
 
 logger = logging.getLogger(__name__)
@@ -22,18 +23,6 @@ logger = logging.getLogger(__name__)
 DEFAULT_MODEL = "textcnn"
 DEFAULT_ENCODERS = {"en": "albert/albert-base-v2", "zh": "uer/albert-base-chinese-cluecorpussmall"}
 IMBALANCE = 4  # from this ratio of the largest class to the smallest, macro-F1 matters more than accuracy
-
-_ENCODER_SETTINGS = ("encoder", "encoder_layers", "freeze_encoder")
-_WORD_VECTOR_SETTINGS = (
-    "vectors",
-    "freeze_vectors",
-    "stop_words",
-    "scopes",
-    "shortcut",
-    "adversarial",
-    "token_dropout",
-    "self_training",
-)
 
 
 def may_be_transformer(settings: Settings) -> bool:
@@ -47,23 +36,18 @@ def is_saved_transformer(settings: Settings) -> bool:
 
 
 def check_architecture(name: str, settings: Settings, sizes: Sizes) -> None:
-    """Refuse an unknown name, and the settings of the other family of models."""
+    """Refuse an unknown name, and any option that this architecture would ignore."""
     if name not in ARCHITECTURES:
         raise UserError(f"There is no model {name!r}. Choose one of: {', '.join(ARCHITECTURES)}.")
-    for setting in foreign_settings(name):
-        if getattr(settings, setting):
-            family = "albert" if setting in _ENCODER_SETTINGS else "word-vector"
-            raise UserError(f"{flag(setting)} is for the {family} models, not {name}. Drop it, or change --model.")
+    foreign = foreign_options(name)
+    for setting in asked_for(vars(settings) | vars(sizes)):
+        if users := foreign.get(setting):
+            raise UserError(f"{flag(setting)} is for {users}, not {name}. Drop it, or change --model.")
     if settings.vectors or settings.word2vec not in (None, "none"):
         require_gensim("--vectors" if settings.vectors else f"--word2vec {settings.word2vec}")
     untaught_text = settings.unlabelled is not None and not settings.teacher
     if untaught_text and ARCHITECTURES[name].reads == "transformer":
         raise UserError(f"{name} learns from --unlabelled only with a --teacher. Add one, or change --model.")
-
-
-def foreign_settings(name: str) -> tuple[str, ...]:
-    """The settings that belong to the other family of models."""
-    return _WORD_VECTOR_SETTINGS if ARCHITECTURES[name].reads == "transformer" else _ENCODER_SETTINGS
 
 
 def is_imbalanced(class_counts: np.ndarray) -> bool:

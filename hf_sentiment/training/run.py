@@ -23,6 +23,7 @@ from hf_sentiment.inference.torch_backend import choose_device
 from hf_sentiment.saved.layout import IDENTITY
 from hf_sentiment.saved.output import claim, publish, work_folder
 from hf_sentiment.training.job import Job, prepare
+from hf_sentiment.training.monitoring import Monitor, chosen_trackers, tracking
 from hf_sentiment.training.plans import Fitted, Plans
 from hf_sentiment.training.processes import on_main_process
 from hf_sentiment.training.recipe import DEFAULT_MODEL, may_be_transformer
@@ -47,6 +48,7 @@ def train(data: Any, **options: Any) -> Classifier:
     on_cpu = choose_device(to.device, may_be_transformer(settings)).type == "cpu"
     AcceleratorState._reset_state(reset_partial_state=True)  # or an earlier run's device and precision would stick
     processes, watch = PartialState(cpu=on_cpu, timeout=_LONGEST_WAIT), Stopwatch()
+    trackers = chosen_trackers(to.report_to)
 
     with _remedies(), quiet_transformers(), ExitStack() as claims:
         output = on_main_process(processes, lambda: _claim_output(settings, to, claims))
@@ -54,8 +56,11 @@ def train(data: Any, **options: Any) -> Classifier:
         if job is None:
             logger.info("%s already holds the finished model of this run", output)
         else:
-            plans = Plans(job, _accelerator(job, on_cpu), work_folder(output), to.checkpoint_minutes * 60, watch)
-            fitted = getattr(plans, job.plan)()
+            accelerator = _accelerator(job, on_cpu, trackers, output.parent / "runs")
+            monitor = Monitor(accelerator, to.on_epoch)
+            plans = Plans(job, accelerator, work_folder(output), to.checkpoint_minutes * 60, watch, monitor)
+            with tracking(accelerator, output.name, job.settings):
+                fitted = getattr(plans, job.plan)()
             on_main_process(processes, lambda: _finish(job, fitted, output, watch))
     return load(output, device="cpu" if on_cpu else str(processes.device))
 
@@ -68,9 +73,15 @@ def _claim_output(settings: Settings, to: Destination, claims: ExitStack) -> Pat
     return output
 
 
-def _accelerator(job: Job, on_cpu: bool) -> Accelerator:
+def _accelerator(job: Job, on_cpu: bool, trackers: list[str], logs: Path) -> Accelerator:
     ddp = DistributedDataParallelKwargs(broadcast_buffers=False)
-    accelerator = Accelerator(cpu=on_cpu, mixed_precision=job.settings.precision, kwargs_handlers=[ddp])
+    accelerator = Accelerator(
+        cpu=on_cpu,
+        mixed_precision=job.settings.precision,
+        kwargs_handlers=[ddp],
+        log_with=trackers or None,
+        project_dir=logs,
+    )
     if job.settings.batch_size and job.settings.batch_size < accelerator.num_processes:
         raise UserError(f"--batch-size must be at least the number of processes, {accelerator.num_processes}.")
     return accelerator

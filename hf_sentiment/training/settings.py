@@ -1,7 +1,7 @@
 """Everything that can be set about a training run. A setting left at None is the recipe's to choose."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -28,6 +28,8 @@ class Destination:
     checkpoint_minutes: float = option(5.0, "Time between checkpoints, beside the one after each epoch.", minimum=0)
     cache: str | Path | None = option(None, "Folder that keeps a frozen encoder's states for other runs.")
     device: Literal["auto", "cpu"] = option("auto", "auto uses CUDA or Apple's MPS where there is one.")
+    report_to: str | None = option(None, "Log to Accelerate's trackers, such as tensorboard, in runs/ by the output.")
+    on_epoch: Callable[[dict[str, Any]], object] | None = None  # gets each epoch's figures; for Python alone
 
     def __post_init__(self) -> None:
         check_limits(self)

@@ -22,7 +22,9 @@ from hf_sentiment.saved.record import Epoch
 from hf_sentiment.text.tokens import batches_within
 from hf_sentiment.training.active_rows import ActiveRows, active_rows
 from hf_sentiment.training.batching import endless_batches, epoch_batches
+from hf_sentiment.training.forecast import Forecast
 from hf_sentiment.training.inputs import Examples
+from hf_sentiment.training.monitoring import Monitor
 from hf_sentiment.training.objective import Objective
 from hf_sentiment.training.settings import Settings
 
@@ -60,6 +62,7 @@ class Schedule:
     title: str
     checkpoint: Path
     checkpoint_seconds: float
+    monitor: Monitor
     picks_epoch: bool = True  # by validation loss, stopping early; or else it keeps the last
     starts_trained: bool = False  # so that the untouched model is a candidate
 
@@ -127,6 +130,7 @@ class Trainer:
         state, seed, saved_at = self.state, self.settings.seed, time.monotonic()
         if self.unlabelled:
             self.pool = islice(endless_batches(self.unlabelled.lengths, UNLABELLED_BATCH, seed), state.step, None)
+        forecast = self._forecast()
         with Progress(self.schedule.title, self.total_steps, state.step, self.accelerator.is_main_process) as progress:
             while state.step < self.total_steps and not self._is_stale():
                 epoch, done = divmod(state.step, self.steps_per_epoch)
@@ -134,12 +138,19 @@ class Trainer:
                 for rows in epoch_batches(self.train.lengths, self.steps_per_epoch, seed, epoch)[done:]:
                     self._step(rows)
                     progress.advance(1)
+                    forecast.advance(int(self.train.lengths[rows].sum()))
                     if epoch_over := state.step % self.steps_per_epoch == 0:
                         self._end_epoch(epoch + 1)
                     overdue = time.monotonic() - saved_at > self.schedule.checkpoint_seconds
                     if overdue or (epoch_over and self.schedule.picks_epoch) or state.step == self.total_steps:
                         self._save()
                         saved_at = time.monotonic()
+
+    def _forecast(self) -> Forecast:
+        # A token that is only scored costs a third of one that is learned from.
+        tokens = self.train.lengths.sum() + (self.validation.lengths.sum() / 3 if self.validation else 0)
+        epochs = (self.total_steps - self.state.step) / self.steps_per_epoch
+        return Forecast(self.schedule.title, tokens * epochs, self.model.config, self.settings.freeze_encoder)
 
     def _is_stale(self) -> bool:
         """Epochs since the best one do not count until self-training is at full strength."""
@@ -168,9 +179,10 @@ class Trainer:
                 loss = self.objective(*self.train.batch(part), self.train.targets_of(part), share)
                 accelerator.backward(loss * (processes / len(rows)))
             total += loss.detach()
-        state.epoch_loss += self._finite(self._summed(total)).item()
+        state.epoch_loss += (summed := self._finite(self._summed(total)).item())
 
         state.step += 1
+        self.schedule.monitor.step(self.schedule.title, state.step, summed / len(rows))
         self._update(1.0 if self.plain else min(share / WARM_UP_SHARE, (1 - share) / (1 - WARM_UP_SHARE)))
         state.epoch_seconds += time.perf_counter() - started
 
@@ -236,6 +248,7 @@ class Trainer:
         if self.validation is None:
             return
         state.history.append(row := row | self._validate(epoch))  # type: ignore[arg-type]
+        self.schedule.monitor.epoch(self.schedule.title, state.step, row)
         if self.accelerator.is_main_process and self.schedule.picks_epoch:
             logger.info(
                 "Epoch {epoch}/{0}: loss {train_loss:.3f}, validation loss {validation_loss:.3f}, "
