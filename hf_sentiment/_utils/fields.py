@@ -11,6 +11,8 @@ from hf_sentiment.errors import UserError
 Options = ParamSpec("Options")
 Result = TypeVar("Result", covariant=True)
 
+_VARIADIC = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
+
 
 class TakingOptions(Protocol[Options, Result]):
     def __call__(self, data: Any, *args: Options.args, **kwargs: Options.kwargs) -> Result: ...
@@ -21,7 +23,7 @@ def takes_options(group: Callable[Options, Any]) -> Callable[[Callable[..., Resu
 
     def decorate(function: Callable[..., Result]) -> TakingOptions[Options, Result]:
         signature = inspect.signature(function)
-        parameters = [each for each in signature.parameters.values() if each.kind is not each.VAR_KEYWORD]
+        parameters = [each for each in signature.parameters.values() if each.kind not in _VARIADIC]
         parameters += inspect.signature(group).parameters.values()
         function.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
         return cast(TakingOptions[Options, Result], function)
