@@ -12,6 +12,13 @@ from hf_sentiment._utils.compiling import compiled
 _CACHE_LINE = 64  # bytes
 
 
+def aligned_zeros(rows: int, columns: int, dtype: type) -> np.ndarray:
+    """A table that starts on a cache line, so that a vector load does not straddle two."""
+    size = rows * columns * np.dtype(dtype).itemsize
+    room = np.zeros(size + _CACHE_LINE, np.uint8)
+    return room[-room.ctypes.data % _CACHE_LINE :][:size].view(dtype).reshape(rows, columns)
+
+
 @compiled
 def prefetch(table: np.ndarray, row: int) -> None:
     """Only a hint: it changes no result."""

@@ -13,7 +13,7 @@ from tokenizers import Tokenizer
 from hf_sentiment.saved.saved_model import SavedModel
 from hf_sentiment.saved.task import Task
 from hf_sentiment.text.symbols import SPECIAL_TOKENS
-from hf_sentiment.text.tokens import Tokens
+from hf_sentiment.text.tokens import Tokens, text_parts
 
 # Tokens in one batch on a CPU. Small batches stay in the cache and waste little on padding.
 CPU_BUDGETS = {"transformer": 1024, "word vectors": 8192}
@@ -41,6 +41,9 @@ class Backend(ABC):
     def threads(self) -> int:
         """Steps to score at once. The library has threads of its own, but tokenising and batching leave gaps."""
         return 1 if self.is_transformer else min(2, usable_cores())
+
+    def steps(self, texts: Sequence[str]) -> list[Sequence[str]]:
+        return text_parts(texts, self.characters_per_step)
 
     @property
     @abstractmethod

@@ -1,5 +1,7 @@
 """Running a saved `textcnn` with neither torch nor transformers."""
 
+import math
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
@@ -9,7 +11,9 @@ from hf_sentiment.errors import UserError
 from hf_sentiment.inference.backend import OwnBackend, usable_cores
 from hf_sentiment.inference.engine import TextCnn
 from hf_sentiment.saved.saved_model import DAMAGED, SavedModel
-from hf_sentiment.text.tokens import Tokens
+from hf_sentiment.text.tokens import Tokens, text_parts, text_sizes
+
+_WORTH_A_THREAD = 30_000  # characters
 
 
 class CompiledBackend(OwnBackend):
@@ -18,12 +22,21 @@ class CompiledBackend(OwnBackend):
     def __init__(self, saved: SavedModel) -> None:
         super().__init__(saved)
         self.weights = saved.weights()
-        self.characters_per_step = 60_000  # whose arrays stay in a core's own cache
+        self.characters_per_step = (
+            500_000  # each kernel must first bring its table into the cache, so few steps are best
+        )
         self._check_shapes()
 
     @property
     def threads(self) -> int:
         return usable_cores()
+
+    def steps(self, texts: Sequence[str]) -> list[Sequence[str]]:
+        """One text for the step that goes alone, and then equal shares for the threads."""
+        if len(texts) < 2 or (size := int(text_sizes(texts).sum())) < 2 * _WORTH_A_THREAD:
+            return super().steps(texts)
+        count = self.threads * math.ceil(size / self.characters_per_step / self.threads)
+        return [texts[:1], *text_parts(texts[1:], max(size // count + 1, _WORTH_A_THREAD))]
 
     @cached_property
     def network(self) -> TextCnn:

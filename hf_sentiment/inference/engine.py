@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from hf_sentiment._utils.prefetching import aligned_zeros
 from hf_sentiment.inference import kernels
 from hf_sentiment.text.ngram_hashing import keys_with_repeats
 from hf_sentiment.text.tokens import Tokens
@@ -59,7 +60,7 @@ class FoldedConvolutions:
         scope_vectors = weights["encoder.scope_vectors.weight"] if scopes else self.vectors[:0]
         self.vectors = np.concatenate([self.vectors, members.astype(np.float32) @ scope_vectors])
         # A row costs neither time nor memory until its word occurs.
-        self.table = np.zeros((len(self.vectors), self.columns[-1]), np.int16)
+        self.table = aligned_zeros(len(self.vectors), self.columns[-1], np.int16)
         self.scales = np.zeros(len(self.vectors), np.float32)
         self._fold(np.arange(self.first_scope_row, len(self.vectors), dtype=np.int32))
 

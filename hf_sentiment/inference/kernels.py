@@ -102,7 +102,9 @@ def peaks(
             for place in range(places):
                 offset = np.uint64(columns[place])  # an index that may be negative keeps a loop from being vectorised
                 for unit in range(np.uint64(columns[place + 1]) - offset):
-                    own = word_scale * table[word, offset + unit] + scope_scale * table[scope, offset + unit]
+                    own = word_scale * table[word, offset + unit]
+                    if scope != first_scope_row:
+                        own += scope_scale * table[scope, offset + unit]
                     tails[place, unit] = own + tails[place + 1, unit]
             for part in range(step * bins // length, -(-(step + 1) * bins // length)):
                 for unit in range(filters):

@@ -9,7 +9,7 @@ import numpy as np
 from hf_sentiment.data.limits import MAX_TEXT_CHARACTERS
 from hf_sentiment.errors import UserError, is_out_of_memory
 from hf_sentiment.inference.backend import Backend
-from hf_sentiment.text.tokens import Tokens, text_parts
+from hf_sentiment.text.tokens import Tokens
 
 OnProgress = Callable[[int], object]  # gets the number of texts that were just scored
 Result = TypeVar("Result")
@@ -26,7 +26,7 @@ def in_steps(
     def step(part: Sequence[str]) -> Result:
         return job(part, backend.encode(part))
 
-    parts = text_parts(texts, backend.characters_per_step)
+    parts = backend.steps(texts)
     pool = ThreadPoolExecutor(backend.threads) if len(parts) > 1 and backend.threads > 1 else None
     try:
         # The first part goes alone, so that the threads do not all build what the backend makes on first use.

@@ -9,6 +9,7 @@ import numpy as np
 from tokenizers import Tokenizer
 
 _CHARACTERS_AT_ONCE = 500_000  # an Encoding takes some 100 bytes a token, and its ids only 4
+_CHARACTERS_FOR_A_ROW = 16  # even an empty text has features and scores
 
 
 @dataclass(frozen=True)
@@ -81,11 +82,15 @@ def code_points(texts: Sequence[str]) -> Tokens:
     return Tokens(codes, np.fromiter(map(len, texts), np.int64, len(texts)))
 
 
+def text_sizes(texts: Sequence[str]) -> np.ndarray:
+    return np.fromiter(map(len, texts), np.int64, len(texts)) + _CHARACTERS_FOR_A_ROW
+
+
 def text_parts(texts: Sequence[str], characters: int) -> list[Sequence[str]]:
     """Runs of consecutive texts, each of about that many characters, so that long texts cannot exhaust memory."""
     if len(texts) < 2:
         return [texts] if len(texts) else []
-    ends = (np.fromiter(map(len, texts), np.int64, len(texts)) + 1).cumsum()
+    ends = text_sizes(texts).cumsum()
     firsts = [0, *(np.flatnonzero(np.diff(ends // characters)) + 1).tolist(), len(texts)]
     return [texts[first:stop] for first, stop in pairwise(firsts)]
 

@@ -68,8 +68,8 @@ def test_the_engine_equals_forward(folder, shape):
 def test_threads_that_share_a_fresh_engine_get_the_same_scores(folder):
     expected = forward_probabilities(*write_random_model(folder, {}))
     classifier = hf_sentiment.load(folder)
-    classifier.backend.characters_per_step = 50
-    np.testing.assert_allclose(classifier.probabilities(TEXTS), expected, atol=1e-4)
+    assert len(classifier.backend.steps(TEXTS * 100)) > 2
+    np.testing.assert_allclose(classifier.probabilities(TEXTS * 100), np.tile(expected, (100, 1)), atol=1e-4)
 
 
 def test_onnx_and_the_stock_pipeline_agree_on_scopes(folder, tmp_path):
