@@ -13,7 +13,7 @@ from hf_sentiment.errors import UserError, first_line
 from hf_sentiment.hub.card import draw_plots, write_card, write_card_without_figures
 from hf_sentiment.inference.backend import Backend, OwnBackend
 from hf_sentiment.inference.opening import open_model
-from hf_sentiment.inference.pretrained import quiet_transformers, save_tokenizer
+from hf_sentiment.inference.pretrained import name_tokenizer_portably, quiet_transformers, save_tokenizer
 from hf_sentiment.saved import layout
 from hf_sentiment.saved.output import is_as_written, publish, staging
 from hf_sentiment.saved.saved_model import SavedModel, read_config, read_record
@@ -116,6 +116,7 @@ def _complete(folder: Path) -> None:
     """Add what a source such as the built-in model leaves out."""
     if "auto_map" not in (config := read_config(folder)):
         layout.write_json(folder / layout.CONFIG, config | {"auto_map": _AUTO_MAP})
+    name_tokenizer_portably(folder)
     record, has_card = read_record(folder), (folder / layout.CARD).exists()
     if record:
         (draw_plots if has_card else write_card)(folder, record)

@@ -45,8 +45,12 @@ def wrap(tokenizer: Any, **special_tokens: str) -> Any:
 
 
 def save_tokenizer(tokenizer: Any, folder: Path) -> None:
-    """With the generic class under the name that transformers 4 knows too."""
     tokenizer.save_pretrained(folder)
+    name_tokenizer_portably(folder)
+
+
+def name_tokenizer_portably(folder: Path) -> None:
+    """Give the generic class the name that transformers 4 knows too."""
     if (config := read_json(folder / TOKENIZER_CONFIG)).get("tokenizer_class") == "TokenizersBackend":
         write_json(folder / TOKENIZER_CONFIG, config | {"tokenizer_class": "PreTrainedTokenizerFast"})
 

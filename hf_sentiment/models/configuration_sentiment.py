@@ -57,6 +57,9 @@ class SentimentConfig(PretrainedConfig):
         is_plain = name == "encoder_config" and isinstance(value, dict)  # transformers 4 calls no __post_init__
         super().__setattr__(name, AutoConfig.for_model(**value) if is_plain else value)
 
+    def __repr__(self) -> str:
+        return f"SentimentConfig {self.to_json_string(use_diff=False)}"  # transformers 4 cannot diff a None sub-config
+
     @property
     def design(self) -> Architecture:
         return ARCHITECTURES[self.architecture]

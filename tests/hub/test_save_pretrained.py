@@ -44,6 +44,7 @@ def test_the_stock_pipeline_gives_our_scores_from_every_kind_of_saved_folder(sli
     for classifier, folder, line in zip(classifiers, folders, lines, strict=True):
         assert json.loads(line) == [pytest.approx(each.scores, abs=1e-4) for each in classifier.predict(TEXTS)]
         assert (folder / "README.md").exists()
+        assert b"TokenizersBackend" not in contents(folder)["tokenizer_config.json"]  # unknown to transformers 4
         assert not [name for name, content in contents(folder).items() if tmp_path.parent.name.encode() in content]
 
 
