@@ -15,7 +15,8 @@ from hf_sentiment.inference.backend import Backend, OwnBackend
 from hf_sentiment.inference.opening import open_model
 from hf_sentiment.inference.pretrained import name_tokenizer_portably, quiet_transformers, save_tokenizer
 from hf_sentiment.saved import layout
-from hf_sentiment.saved.output import is_as_written, publish, staging
+from hf_sentiment.saved.locating import BUILTIN_FOLDER
+from hf_sentiment.saved.output import is_as_written, publish, staging, was_edited
 from hf_sentiment.saved.saved_model import SavedModel, read_config, read_record
 
 logger = logging.getLogger(__name__)
@@ -42,7 +43,8 @@ class Snapshot:
         with staging(output, overwrite) as folder:
             self.write(folder)
             # A card with the user's edits stays theirs in the copy, so that no later --overwrite discards it.
-            publish(folder, output, users_files=[card.name] if card.exists() and not is_as_written(card) else [])
+            is_users = card.exists() and not is_as_written(card) and self.source != BUILTIN_FOLDER
+            publish(folder, output, users_files=[card.name] if is_users else [])
         return output
 
     def write(self, folder: Path) -> None:
@@ -51,14 +53,16 @@ class Snapshot:
             self._write_model(folder)
             return
         stored = self._stored(self.backend.saved)
-        if stored and self._is_same_as(stored):
+        # As after `classifier.model.save_pretrained(classifier.folder)`.
+        has_stale_card = was_edited(self.source / layout.WEIGHTS) and is_as_written(self.source / layout.CARD)
+        if stored and not has_stale_card and self._is_same_as(stored):
             self._copy(folder, *_MODEL_FILES, *FIGURES, layout.CARD)
             _complete(folder)
         else:
             self._write_model(folder)
             _check_opens(folder)
             write_card_without_figures(folder, self.source if stored else None)
-            logger.warning("This model differs from the one in %s, so it gets a new card with no figures.", self.source)
+            logger.warning("The card in %s does not describe this model, so it gets one with no figures.", self.source)
         if stored:
             self._copy(folder, layout.SEEN_TEXTS)
         # Ours, which gave the scores: `load` never runs the source's code.

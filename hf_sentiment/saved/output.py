@@ -96,6 +96,11 @@ def is_as_written(file: Path) -> bool:
     return digest is not None and file.is_file() and digest == _digest(file)
 
 
+def was_edited(file: Path) -> bool:
+    """Whether we wrote this file, and it is known to have changed."""
+    return _manifest(file.parent).get(file.name) is not None and not is_as_written(file)
+
+
 def _manifest(folder: Path) -> dict[str, str | None]:
     """Release 0.1.0 listed names without digests. A damaged manifest vouches for nothing."""
     try:
@@ -122,7 +127,7 @@ def _settle(output: Path) -> None:
     for entry in sorted(previous.iterdir()):
         if entry.name not in (MANIFEST, *manifest):
             _keep(entry, output / entry.name)
-        elif manifest.get(entry.name) and not is_as_written(entry):
+        elif was_edited(entry):
             _keep(entry, output / f"previous-{entry.name}")
     if None in manifest.values():  # any of its files may have been edited
         _keep(previous, output / "previous-model")

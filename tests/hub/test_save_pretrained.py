@@ -79,6 +79,12 @@ def test_a_changed_model_is_saved_with_its_licence_and_without_the_old_figures(c
     assert (saved.folder / "seen-texts.npy").exists()
 
 
+def test_weights_that_were_saved_over_the_old_ones_do_not_inherit_their_figures(copy, tmp_path):
+    favour_neutral(copy).model.save_pretrained(copy.folder)
+    saved = hf_sentiment.load(copy.folder).save_pretrained(tmp_path / "saved")
+    assert "no figures" in (saved / "README.md").read_text(encoding="utf-8")
+
+
 def test_the_built_in_models_terms_outlast_every_change(builtin, tmp_path):
     for name in ("once", "twice"):
         builtin = hf_sentiment.load(favour_neutral(builtin).save_pretrained(tmp_path / name))
