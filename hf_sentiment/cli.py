@@ -234,14 +234,17 @@ def push(
 
 @command()
 def demo(
-    models: Annotated[list[str], typer.Argument(help="Folders or Hub ids of the models to show.", metavar="MODEL...")],
+    models: Annotated[
+        list[str] | None,
+        typer.Argument(help="Folders or Hub ids of the models. The built-in one by default.", metavar="[MODEL]..."),
+    ] = None,
     port: Annotated[int | None, typer.Option(help="Port on this machine.", min=1, max=65535)] = None,
     revision: Revision = None,
 ) -> None:
     """Try models in the browser."""
     from hf_sentiment.demo import launch
 
-    launch(models, port=port, revision=revision)
+    launch(models or ["builtin"], port=port, revision=revision)
 
 
 @command()

@@ -10,7 +10,7 @@ from hf_sentiment.errors import UserError
 Reason = Literal[
     "unreadable", "not_a_table", "damaged", "too_large", "no_rows", "encoding", "several_files",
     "no_such_sheet", "several_sheets", "no_such_column", "no_reviews", "several_texts",
-    "no_labels", "several_labels", "odd_labels",
+    "no_labels", "several_labels", "odd_labels", "unreadable_texts",
 ]
 # fmt: on
 

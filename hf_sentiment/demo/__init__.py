@@ -1,5 +1,5 @@
 """The Gradio demo."""
 
-from hf_sentiment.demo.serving import launch
+from hf_sentiment.demo.launching import launch
 
 __all__ = ["launch"]

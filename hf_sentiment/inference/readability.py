@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hf_sentiment.errors import UserError
+from hf_sentiment.data.refusals import ReadError
 from hf_sentiment.inference.backend import Backend, OwnBackend
 from hf_sentiment.inference.scoring import OnProgress, in_steps, score_all
 from hf_sentiment.text.scripts import NO_SCRIPT, SCRIPTS, main_scripts
@@ -58,9 +58,10 @@ class Readability:
 def refuse_unreadable(readable: np.ndarray, source: str = "the file") -> None:
     """Where most of the texts are unreadable, the model is the wrong one for them."""
     if 2 * readable.sum() < len(readable):
-        raise UserError(
+        raise ReadError(
             f"The model cannot read {1 - readable.mean():.0%} of the texts in {source}: they are in a script that it "
-            "did not learn, or have no word that it knows. Use a model of their language, or check --text-column."
+            "did not learn, or have no word that it knows. Use a model of their language, or check --text-column.",
+            "unreadable_texts",
         )
 
 

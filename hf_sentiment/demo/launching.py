@@ -1,6 +1,7 @@
 """Starting the demo's server."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import gradio as gr
@@ -8,10 +9,12 @@ import gradio as gr
 from hf_sentiment._utils.hub_ids import public_name
 from hf_sentiment.classifier import Classifier, load
 from hf_sentiment.data.cells import free_name
-from hf_sentiment.demo.limits import MAX_UPLOAD_MB
-from hf_sentiment.demo.page import Classifiers, build_page
-from hf_sentiment.demo.wording import translated
+from hf_sentiment.demo.page import TEMPLATES, build_page
+from hf_sentiment.demo.profiles import Classifiers
+from hf_sentiment.demo.quotas import MAX_UPLOAD_MB
+from hf_sentiment.demo.waiting import FileQueue
 from hf_sentiment.errors import UserError
+from hf_sentiment.saved.locating import BUILTIN
 
 LOOPBACK = "127.0.0.1"
 # Gradio ships the first, and the others are the system's.
@@ -19,7 +22,7 @@ _FONTS = (gr.themes.LocalFont("IBM Plex Sans"), "PingFang SC", "Microsoft YaHei"
 
 
 def launch(
-    models: Sequence[str | Path],
+    models: Sequence[str | Path] = (BUILTIN,),
     *,
     port: int | None = None,
     revision: str | None = None,
@@ -32,15 +35,18 @@ def launch(
     classifiers: dict[str, Classifier] = {}
     for model in models:
         classifiers[free_name(public_name(model), classifiers)] = load(model, revision, device)
-    page = start(classifiers, port, host)
-    print(f"The demo is at {page.local_url} until you press Ctrl-C.", flush=True)
-    page.block_thread()
+    with running(classifiers, port, host) as page:
+        print(f"The demo is at {page.local_url} until you press Ctrl-C.", flush=True)
+        page.block_thread()
 
 
-def start(classifiers: Classifiers, port: int | None = None, host: str | None = LOOPBACK) -> gr.Blocks:
-    """Serve in the background, until the page's `close()`."""
-    page = build_page(classifiers)
+@contextmanager
+def running(classifiers: Classifiers, port: int | None = None, host: str | None = LOOPBACK) -> Iterator[gr.Blocks]:
+    """Serve in the background, until the block ends."""
+    queue = FileQueue()
+    page = build_page(classifiers, queue)
     theme = gr.themes.Default(primary_hue="indigo", neutral_hue="slate", font=_FONTS)
+    style = (TEMPLATES / "demo.css").read_text(encoding="utf-8")
     try:
         # Gradio would take several of these from the environment, so each is spelt out.
         page.launch(
@@ -52,13 +58,16 @@ def start(classifiers: Classifiers, port: int | None = None, host: str | None = 
             enable_monitoring=False,
             mcp_server=False,
             ssr_mode=False,
-            footer_links=["api", "settings"],
-            i18n=translated,
-            theme=theme.set(body_text_color_subdued="*neutral_500", block_radius="*radius_lg"),
-            css_paths=Path(__file__).with_name("style.css"),
+            footer_links=["api"],
+            theme=theme.set(body_text_color_subdued="*neutral_500"),
+            head=f"<style>{style}</style>",  # as `css`, Gradio would rewrite its selectors
             prevent_thread_lock=True,
             quiet=True,
         )
     except OSError as error:
         raise UserError(f"Cannot listen on port {port or '7860 or above'}. Choose another with --port.") from error
-    return page
+    try:
+        yield page
+    finally:
+        queue.close()
+        page.close(verbose=False)
