@@ -94,7 +94,9 @@ def test_each_model_gives_a_verdict_only_on_what_it_reads_and_text_stays_text(de
     assert desktop.locator("#planted").count() == 0
 
     classify(desktop, "Breakfast was awful.")
-    reads(desktop.locator("#verdicts h2"), ["No verdict", models["english"].predict("Breakfast was awful.").label.title()])
+    reads(
+        desktop.locator("#verdicts h2"), ["No verdict", models["english"].predict("Breakfast was awful.").label.title()]
+    )
     reads(desktop.locator(".weights"), re.compile(r"(awful|Breakfast) [+-]\d+\.\d\d"))
     classify(desktop, " \n")
     reads(desktop.locator("#verdicts"), "Type a review")

@@ -13,11 +13,10 @@ from gradio_client import Client
 from gradio_client.exceptions import AppError
 from support import reviews
 
-WITHOUT_TORCH = """
-import runpy, signal, sys
+COMMAND_THEN_IMPORTS = """
+import atexit, runpy, signal, sys
 signal.signal(signal.SIGINT, signal.default_int_handler)
-unneeded = ["torch", "transformers", "accelerate", "datasets", "evaluate", "gensim", "matplotlib", "sklearn"]
-sys.modules.update(dict.fromkeys(unneeded))
+atexit.register(lambda: print(*sys.modules))
 runpy.run_module("hf_sentiment", run_name="__main__")
 """
 
@@ -134,7 +133,7 @@ def test_the_command_serves_a_textcnn_without_torch_until_ctrl_c(models, tmp_pat
     monkeypatch.setenv("GRADIO_TEMP_DIR", str(tmp_path))
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    command = [sys.executable, "-c", WITHOUT_TORCH, "demo", models["chinese"].folder, "--port", str(port)]
+    command = [sys.executable, "-c", COMMAND_THEN_IMPORTS, "demo", models["chinese"].folder, "--port", str(port)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             url = f"http://127.0.0.1:{port}/"
@@ -146,7 +145,9 @@ def test_the_command_serves_a_textcnn_without_torch_until_ctrl_c(models, tmp_pat
                 ).json()
                 assert "What the reviews say" in report_on(http, path, "a")
             server.send_signal(signal.SIGINT)
-            assert server.wait(60) == 0
+            imported = set(server.communicate(timeout=60)[0].split())
         finally:
             server.kill()
+    assert server.returncode == 0
+    assert imported & {"gradio", "torch", "transformers", "datasets", "matplotlib", "sklearn"} == {"gradio"}
     assert not Path(path).exists()
