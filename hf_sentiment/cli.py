@@ -189,8 +189,8 @@ def compare(
 ) -> None:
     """Train several models and the linear baselines on the same splits, and rank them."""
     if variant:
-        models = [(name.strip(), {}) for name in (options["models"] or "").split(",") if name.strip()]
-        models += map(_read_variant, variant)
+        plain = [name.strip() for name in (options["models"] or "").split(",") if name.strip()]
+        models = [*((name, {}) for name in plain), *map(_read_variant, variant)]
         options["models"] = dict(models)
         if len(options["models"]) < len(models):
             raise UserError("Two models have the same name. Give each --variant its own, as 'wide=textcnn'.")

@@ -103,10 +103,10 @@ EXPERIMENTS = {
 
 
 def options_of(experiment: Experiment, model: str, as_paper: bool, changes: dict[str, Any]) -> dict[str, Any]:
-    """Those that this model can use."""
+    """Those that this model can use, and that the user has left alone."""
     papers = {"recipe": "plain"} | experiment.settings | experiment.models[model] if as_paper else {}
-    options = experiment.always | papers | changes
-    return {name: value for name, value in options.items() if name not in foreign_options(model)}
+    options, left_out = experiment.always | papers, {*foreign_options(model), *changes}
+    return {name: value for name, value in options.items() if name not in left_out}
 
 
 def datasets_of(experiment: Experiment, folder: Path, resplit: bool) -> Iterator[tuple[str, Any]]:
@@ -154,9 +154,10 @@ def main() -> None:
     for recipe in arguments.recipe:
         as_paper = recipe == "paper"
         resplit = bool(experiment.per or (as_paper and experiment.resplit))
-        shared = {"split_ratios": experiment.resplit} if resplit else {}
+        changes = dict(arguments.set)
+        shared = ({"split_ratios": experiment.resplit} if resplit else {}) | changes
         names = arguments.models or experiment.models
-        models = {name: options_of(experiment, name, as_paper, dict(arguments.set)) for name in names}
+        models = {name: options_of(experiment, name, as_paper, changes) for name in names}
         for part, data in datasets_of(experiment, arguments.corpora / experiment.corpus, resplit):
             output = arguments.output / f"{arguments.paper}-{recipe}" / part
             print(f"\n{arguments.paper}, {recipe} settings, {experiment.corpus} {part}")

@@ -45,7 +45,7 @@ def _entry(name: str, own: Options, shared: Options) -> Options:
         raise UserError(f"{name} is a baseline, which takes no settings. Choose another name.")
     if not _NAME.fullmatch(name) or name.casefold() == "data":  # whose settings lie beside the models'
         raise UserError(f"{name!r} cannot name a model. Use up to 60 letters, digits, dashes and dots.")
-    if fixed := [key for key in own if key in _SAME_FOR_ALL or key not in _SETTINGS_AND_SIZES]:
+    if fixed := [key for key in own if key in _SAME_FOR_ALL or key not in {*_SETTINGS_AND_SIZES, "device"}]:
         raise UserError(f"{flag(fixed[0])} cannot be set for {name} alone: only its training and its sizes can.")
     architecture = own.get("model") or name
     foreign = set(foreign_options(architecture)) if architecture in ARCHITECTURES else set()

@@ -17,8 +17,8 @@ _SMALL_ENCODERS = (
 class Forecast:
     """It counts tokens, since batches differ greatly in length."""
 
-    def __init__(self, title: str, tokens: float, config: SentimentConfig, is_frozen: bool) -> None:
-        self.title, self.tokens, self.config, self.is_frozen = title, tokens, config, is_frozen
+    def __init__(self, title: str, tokens: float, config: SentimentConfig, *, encodes: bool, learns: bool) -> None:
+        self.title, self.tokens, self.config, self.encodes, self.learns = title, tokens, config, encodes, learns
         self.done, self.is_given = 0, False
         self.started: float | None = None
 
@@ -36,11 +36,11 @@ class Forecast:
     def _faster(self) -> list[str]:
         config, encoder = self.config, self.config.encoder_config
         choices = {}
-        if encoder:
+        if encoder and self.encodes:
             choices[f"--encoder-layers {encoder.num_hidden_layers // 2}"] = encoder.num_hidden_layers > 3
-            choices["--freeze-encoder"] = not self.is_frozen
+            choices["--freeze-encoder"] = self.learns
             choices[_SMALL_ENCODERS] = encoder.hidden_size > 384
         choices["--max-tokens 128, if reviews are longer"] = not config.max_tokens or config.max_tokens > 128
-        choices["fewer --epochs"] = not self.is_frozen
+        choices["fewer --epochs"] = self.learns
         choices["--model textcnn"] = config.architecture != "textcnn"
         return [choice for choice, helps in choices.items() if helps]

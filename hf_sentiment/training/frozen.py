@@ -73,7 +73,8 @@ class CachedStates(Examples):
                 "free. Make room, put --cache on another disk, or lower --max-tokens."
             )
         total = int(self.lengths.sum())
-        progress, forecast = Progress("Encoding", total), Forecast("Encoding", total, self.model.config, is_frozen=True)
+        progress = Progress("Encoding", total)
+        forecast = Forecast("Encoding", total, self.model.config, encodes=True, learns=False)
         with atomic_file(self.path) as file, progress, encoding(self.model, self.precision):
             for rows in batches_within(self.lengths, token_budget(self.model)):
                 states, _ = self.model.encoder(*super().batch(rows)[:2])

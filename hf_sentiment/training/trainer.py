@@ -150,7 +150,8 @@ class Trainer:
         # A token that is only scored costs a third of one that is learned from.
         tokens = self.train.lengths.sum() + (self.validation.lengths.sum() / 3 if self.validation else 0)
         epochs = (self.total_steps - self.state.step) / self.steps_per_epoch
-        return Forecast(self.schedule.title, tokens * epochs, self.model.config, self.settings.freeze_encoder)
+        encodes = not self.settings.freeze_encoder
+        return Forecast(self.schedule.title, tokens * epochs, self.model.config, encodes=encodes, learns=True)
 
     def _is_stale(self) -> bool:
         """Epochs since the best one do not count until self-training is at full strength."""

@@ -31,7 +31,7 @@ def test_a_tracker_that_is_not_there_is_refused(tmp_path):
 def test_a_long_job_says_once_how_long_it_will_take(monkeypatch, caplog, tokens, said):
     monkeypatch.setattr(forecast, "monotonic", itertools.count().__next__)  # a second a step
     config = SentimentConfig(architecture="albert", encoder_config=AlbertConfig())
-    job = forecast.Forecast("Training", tokens, config, is_frozen=False)
+    job = forecast.Forecast("Training", tokens, config, encodes=True, learns=True)
     with caplog.at_level(logging.INFO, "hf_sentiment"):
         for _ in range(40):
             job.advance(100)
@@ -43,4 +43,4 @@ def test_training_gives_its_forecast(tiny, tmp_path, monkeypatch, caplog):
     monkeypatch.setattr(forecast, "monotonic", itertools.count(step=600).__next__)
     with caplog.at_level(logging.INFO, "hf_sentiment"):
         hf_sentiment.train(frame(60), output=tmp_path / "model", freeze_encoder=True, **tiny("albert"))
-    assert "Training will take about" in caplog.text
+    assert "Training will take about" in caplog.text and "Faster: fewer --epochs" in caplog.text
