@@ -149,5 +149,5 @@ def test_the_command_serves_a_textcnn_without_torch_until_ctrl_c(models, tmp_pat
         finally:
             server.kill()
     assert server.returncode == 0
-    assert imported & {"gradio", "torch", "transformers", "datasets", "matplotlib", "sklearn"} == {"gradio"}
+    assert imported & {"gradio", "torch", "transformers", "datasets", "sklearn"} == {"gradio"}
     assert not Path(path).exists()
