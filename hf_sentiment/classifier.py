@@ -73,13 +73,13 @@ class Classifier:
         return read_record(self.folder)
 
     @cached_property
-    def _readability(self) -> Readability:
+    def readability(self) -> Readability:
         return Readability(self.backend)
 
     @property
     def scripts(self) -> list[str]:
         """The scripts that the model learned, such as Han and Latin. Empty where that is not known."""
-        return self._readability.scripts
+        return self.readability.scripts
 
     def probabilities(self, texts: Iterable[str], on_progress: OnProgress | None = None) -> np.ndarray:
         """[texts, labels], with the columns in the order of `labels`.
@@ -114,7 +114,7 @@ class Classifier:
         """
         if isinstance(texts, str):
             return bool(self.can_read([texts])[0])
-        return self._readability(checked_texts(texts))
+        return self.readability(checked_texts(texts))
 
     def explain(self, text: str) -> Explanation:
         """The prediction, with a signed weight for each part of the text.
@@ -143,7 +143,7 @@ class Classifier:
 
         (options,) = distribute(reading, ReadOptions)
         choices: dict[str, Any] = {"min_score": min_score, "explain": explain, "overwrite": overwrite}
-        return label_file(self.backend, self._readability, source, output, options, **choices)
+        return label_file(self.backend, self.readability, source, output, options, **choices)
 
     def evaluate(
         self,
@@ -163,7 +163,7 @@ class Classifier:
 
         (options,) = distribute(reading, ReadOptions)
         choices: dict[str, Any] = {"split": split, "by": by, "mistakes": mistakes, "overwrite": overwrite}
-        return evaluate(self.backend, self._readability, read_seen_texts(self.folder), data, options, **choices)
+        return evaluate(self.backend, self.readability, read_seen_texts(self.folder), data, options, **choices)
 
     def export(self, output: str | Path, *, overwrite: bool = False) -> Path:
         """Write the model as ONNX, checked against PyTorch.

@@ -16,6 +16,7 @@ from starlette.requests import ClientDisconnect
 from hf_sentiment.classifier import Classifier
 from hf_sentiment.data.limits import MAX_TEXT_CHARACTERS
 from hf_sentiment.errors import UserError
+from hf_sentiment.inference.scoring import checked_texts
 
 logger = logging.getLogger(__name__)
 
@@ -75,9 +76,10 @@ def create_app(classifier: Classifier) -> FastAPI:
 
 def _answer(classifier: Classifier, texts: list[str], top_k: int | None = None) -> JSONResponse:
     try:
-        predictions, readable = classifier.predict(texts), classifier.can_read(texts)
+        probabilities, readable = classifier.readability.with_scores(checked_texts(texts))
     except UserError as error:  # the texts were checked, so it is the machine: its memory ran out
         raise HTTPException(503, str(error)) from error
+    predictions = classifier.backend.task.predictions(probabilities)
     ranked = (sorted(each.scores.items(), key=lambda pair: -pair[1])[:top_k] for each in predictions)
     unreadable = ",".join(str(index) for index, is_readable in enumerate(readable) if not is_readable)
     return JSONResponse(

@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks import (
+    encoders,
     faithfulness,
     few_labels,
     interfaces,
@@ -35,6 +36,12 @@ def of_reports(section: Callable[[reporting.Bench], Rows], bench: Bench) -> Rows
         yield from section(reporting.Bench(bench.corpora.parent, bench.split, *model, Path(scratch), REPORT_RUNS))
 
 
+def of_encoders(bench: Bench) -> Rows:
+    """The rows that benchmarks/encoders.py has measured. Each takes up to hours, so it is run there, by name."""
+    header, _, *rows = str(encoders.Table(bench.corpora, bench.models / "encoders")).splitlines()
+    return (line.strip("| ").split(" | ") for line in [header, *rows])
+
+
 SECTIONS: dict[str, Callable[[Bench], Rows]] = {
     "no-labels": no_labels.accuracy,
     "unseen": learning.on_unseen_sources,
@@ -42,6 +49,7 @@ SECTIONS: dict[str, Callable[[Bench], Rows]] = {
     "from-nothing": learning.from_nothing,
     "faithfulness": faithfulness.of_explanations,
     "few-labels": few_labels.with_few_labels,
+    "encoders": of_encoders,
     # The sections from here on are timed, and need an idle machine.
     "fasttext": predicting.against_fasttext,
     "ready-made": no_labels.speed,

@@ -27,6 +27,7 @@ class Readability:
         self.is_known = np.ones(len(pieces), bool)
         self.is_word[special] = self.is_known[special] = False
         self.scripts = list(backend.config.get("scripts") or _vocabulary_scripts(backend))
+        self.is_learned = np.isin(SCRIPTS, self.scripts) if self.scripts else np.array(SCRIPTS) != NO_SCRIPT
 
     def __call__(self, texts: Sequence[str]) -> np.ndarray:
         return np.concatenate([np.empty(0, bool), *in_steps(self.backend, texts, self._judge)])
@@ -42,17 +43,13 @@ class Readability:
         return np.concatenate([scores for scores, _ in steps]), np.concatenate([readable for _, readable in steps])
 
     def _judge(self, texts: Sequence[str], tokens: Tokens) -> np.ndarray:
-        scripts = np.array(SCRIPTS)[main_scripts(texts)]
-
-        def has(wanted: np.ndarray) -> np.ndarray:
-            running = np.append(0, wanted.take(tokens.ids).cumsum())
-            return running[tokens.starts + tokens.lengths] > running[tokens.starts]
-
-        learned = np.isin(scripts, self.scripts) if self.scripts else scripts != NO_SCRIPT
-        # Marks and digits alone mean something only to a model that was trained on such texts, as for spam.
-        return np.where(
-            scripts == NO_SCRIPT, has(self.is_word) | (learned & has(self.is_known)), learned & has(self.is_word)
+        scripts, owners = main_scripts(texts), np.arange(len(texts)).repeat(tokens.lengths)
+        has_word, has_known = (
+            np.bincount(owners, wanted.take(tokens.ids), len(texts)) > 0 for wanted in (self.is_word, self.is_known)
         )
+        learned, has_no_script = self.is_learned[scripts], scripts == SCRIPTS.index(NO_SCRIPT)
+        # Marks and digits alone mean something only to a model that was trained on such texts, as for spam.
+        return np.where(has_no_script, has_word | (learned & has_known), learned & has_word)
 
 
 def refuse_unreadable(readable: np.ndarray, source: str = "the file") -> None:

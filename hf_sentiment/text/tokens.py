@@ -9,7 +9,7 @@ import numpy as np
 from tokenizers import Tokenizer
 
 _CHARACTERS_AT_ONCE = 500_000  # an Encoding takes some 100 bytes a token, and its ids only 4
-_CHARACTERS_FOR_A_ROW = 16  # even an empty text has features and scores
+_CHARACTERS_FOR_A_ROW = 64  # even an empty text has features and scores
 
 
 @dataclass(frozen=True)
