@@ -1,5 +1,6 @@
 """Fitting the linear model over n-grams. It is every run's baseline, and a word-vector model's shortcut."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -77,7 +78,7 @@ def install_shortcut(model: SentimentForSequenceClassification, fitted: NgramMod
         both = np.concatenate([weights, model.shortcut.weight.data[used].numpy()])
         weights = np.stack([np.bincount(merged, column, len(keys)) for column in both.T], axis=1).astype(np.float32)
         # A multiple of the old size, so that the old n-grams cannot meet each other in a slot.
-        slots = model.config.ngram_slots * -(-SLOTS_PER_NGRAM * len(keys) // model.config.ngram_slots) or 1
+        slots = model.config.ngram_slots * (1 + math.ceil(SLOTS_PER_NGRAM * (len(keys) - int(used.sum())) / model.config.ngram_slots))
     model.config.ngram_damping = fitted.damping
     fill_shortcut(model, keys, weights, fitted.spellings, slots)
 
