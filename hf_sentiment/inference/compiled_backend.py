@@ -63,6 +63,7 @@ class CompiledBackend(OwnBackend):
             shapes |= {f"{name}.weight": shape, f"{name}.bias": shape[:1]}
         if scopes := config.get("scopes"):
             shapes["encoder.scope_vectors.weight"] = (len(scopes), width)
+            shapes["encoder.reversal.weight"] = (width, width)
         if slots := config["ngram_slots"]:
             shapes |= {"shortcut.keys": (slots,), "shortcut.weight": (slots, labels)}
             shapes["shortcut.spellings"] = (words, config["spelling_width"])

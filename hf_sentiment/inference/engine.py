@@ -29,7 +29,7 @@ def shortcut_logits(config: Config, weights: Weights, tokens: Tokens) -> np.ndar
         return np.zeros((len(tokens), len(config["id2label"])), np.float32)
     keys = keys_with_repeats(tokens, weights["shortcut.spellings"], config["ngram_order"])
     table = weights["shortcut.keys"], weights["shortcut.weight"]
-    return kernels.weigh_ngrams(keys.ids, keys.lengths, *table, config.get("ngram_damping", 0))
+    return kernels.weigh_ngrams(keys.ids, keys.lengths, *table)
 
 
 class FoldedConvolutions:
@@ -49,13 +49,17 @@ class FoldedConvolutions:
         self.bias = np.stack([weights[f"{name}.convolutions.{index}.bias"] for index in range(len(sizes))])
 
         self.vectors, scopes = weights["encoder.vectors.weight"], config.get("scopes", ())
-        self.first_scope_row = len(self.vectors)
+        self.words = np.int32(len(self.vectors))
         self.reaches = np.array([scope["reach"] for scope in scopes], np.int64)
         self.cues, self.stops = np.zeros((2, len(self.vectors)), np.uint8)
         for index, scope in enumerate(scopes):
             self.cues[list(scope["cues"])] |= 1 << index
             self.stops[list(scope["stops"])] |= 1 << index
+        if scopes:  # a negated word has a row of its own
+            reversal = np.eye(self.vectors.shape[1], dtype=np.float32) + weights["encoder.reversal.weight"].T
+            self.vectors = np.concatenate([self.vectors, self.vectors @ reversal])
         # Each combination of scopes, the empty one too, is one more word.
+        self.first_scope_row = len(self.vectors)
         members = np.arange(1 << len(scopes))[:, None] >> np.arange(len(scopes)) & 1
         scope_vectors = weights["encoder.scope_vectors.weight"] if scopes else self.vectors[:0]
         self.vectors = np.concatenate([self.vectors, members.astype(np.float32) @ scope_vectors])
@@ -65,10 +69,10 @@ class FoldedConvolutions:
         self._fold(np.arange(self.first_scope_row, len(self.vectors), dtype=np.int32))
 
     def __call__(self, tokens: Tokens) -> np.ndarray:
-        self._fold(tokens.ids)
         marks = kernels.mark_scopes(tokens.ids, tokens.lengths, self.cues, self.stops, self.reaches)
+        self._fold(rows := tokens.ids + (marks & 1) * self.words)
         peaks = kernels.peaks(
-            tokens.ids, tokens.lengths, marks, self.table, self.scales, self.first_scope_row, self.columns, self.bins
+            rows, tokens.lengths, marks, self.table, self.scales, self.first_scope_row, self.columns, self.bins
         )
         features = peaks.reshape(len(tokens), self.bins, *self.bias.shape).take(self.model_order, axis=2)
         features += self.bias

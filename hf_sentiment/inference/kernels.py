@@ -128,7 +128,7 @@ def linear(inputs: np.ndarray, weight: np.ndarray, bias: np.ndarray) -> np.ndarr
 
 @compiled
 def weigh_ngrams(
-    keys: np.ndarray, lengths: np.ndarray, table_keys: np.ndarray, weights: np.ndarray, damping: int
+    keys: np.ndarray, lengths: np.ndarray, table_keys: np.ndarray, weights: np.ndarray
 ) -> np.ndarray:
     """The shortcut's logits, from each text's keys. One that is repeated counts once.
 
@@ -153,5 +153,5 @@ def weigh_ngrams(
             total = np.float32(0)
             for slot in slots[:count]:
                 total += weights[slot, label]
-            logits[text, label] = total * np.sqrt(count + 1) / (count + 1 + damping)
+            logits[text, label] = total / np.sqrt(count + 1)
     return logits

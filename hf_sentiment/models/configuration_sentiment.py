@@ -33,7 +33,6 @@ class SentimentConfig(PretrainedConfig):
     scopes: tuple[dict[str, Any], ...] = ()  # each with the `cues`, `stops` and `reach` of `within_scope`
     ngram_order: int = 3
     ngram_slots: int = 0  # no shortcut when 0
-    ngram_damping: int = 0  # the number of known n-grams at which the shortcut has half its say
     spelling_width: int = 1
 
     kernel_sizes: tuple[int, ...] = (1, 2, 3, 4)

@@ -18,6 +18,8 @@ class WordVectors(nn.Module):
         self.vectors = nn.Embedding(config.vocab_size, self.width)
         # Added to the words after "not" or before "but", so that a narrow filter can tell what stands far from it.
         self.scope_vectors = nn.Embedding(len(config.scopes), self.width) if config.scopes else None
+        # The first scope is negation's. Being linear, a reversal learnt on some words holds for all.
+        self.reversal = nn.Linear(self.width, self.width, bias=False) if config.scopes else None
 
     def scopes(self, input_ids: Tensor, mask: Tensor) -> Tensor:
         """[batch, time, scopes]: whether each word lies in each scope."""
@@ -44,8 +46,9 @@ class WordVectors(nn.Module):
         self, input_ids: Tensor, mask: Tensor, embeds: Tensor | None = None, trace: Trace | None = None
     ) -> tuple[Tensor, Tensor]:
         states = self.vectors(input_ids) if embeds is None else embeds
-        if self.scope_vectors is not None:
-            states = states + self.scopes(input_ids, mask).to(states.dtype) @ self.scope_vectors.weight
+        if self.scope_vectors is not None and self.reversal is not None:
+            scopes = self.scopes(input_ids, mask).to(states.dtype)
+            states = states + self.reversal(states) * scopes[:, :, :1] + scopes @ self.scope_vectors.weight
         if trace:
             trace.add_states(states, mask)
         return states, self.number(input_ids, mask) if self.config.design.reads == "sentences" else mask

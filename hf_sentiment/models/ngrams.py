@@ -36,7 +36,7 @@ class NgramShortcut(nn.Module):
 
     def __init__(self, config: SentimentConfig) -> None:
         super().__init__()
-        self.order, self.damping = config.ngram_order, config.ngram_damping
+        self.order = config.ngram_order
         self.weight = nn.Parameter(torch.zeros(config.ngram_slots, config.num_labels))
         self.register_buffer("keys", torch.zeros(config.ngram_slots, dtype=torch.int32))
         self.register_buffer("spellings", torch.zeros(config.vocab_size, config.spelling_width, dtype=torch.int32))
@@ -48,7 +48,4 @@ class NgramShortcut(nn.Module):
         keys = ngram_keys(input_ids, mask, self.spellings, self.order)
         slots = keys % self.keys.shape[0]
         known = ((self.keys[slots] == keys) & (keys > 0)).to(self.weight.dtype)
-        count = known.sum(1, keepdim=True)
-        # Damped, it leaves a short text to the network, which knows negation better.
-        say = (count + 1).sqrt() / (count + 1 + self.damping)
-        return (known[:, None] @ F.embedding(slots, self.weight))[:, 0] * say
+        return (known[:, None] @ F.embedding(slots, self.weight))[:, 0] / (known.sum(1, keepdim=True) + 1).sqrt()

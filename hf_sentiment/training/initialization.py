@@ -137,11 +137,9 @@ def _with_word_vectors(
         kept = config.sentence_end_ids if config.design.reads == "sentences" else ()
         config.stop_token_ids = tuple(sorted({token for token in stop_ids if token is not None and token not in kept}))
 
-    scope_vectors = None
     if start:
         earlier = start.saved.weights()
         vectors = earlier["encoder.vectors.weight"][_nearest_known(start, words)]
-        scope_vectors = earlier.get("encoder.scope_vectors.weight")
     elif settings.vectors:
         vectors, found = read_vectors(Path(settings.vectors).expanduser(), words, settings.seed)
         logger.info("The vector file has %s of the vocabulary's %s words", f"{found:,}", f"{len(vectors):,}")
@@ -156,8 +154,11 @@ def _with_word_vectors(
     model = Model(config)
     model.encoder.vectors.weight.data = torch.from_numpy(vectors)
     if config.scopes:
-        scopes = model.encoder.scope_vectors.weight.data
-        scopes[:] = scopes * float(vectors.std()) if scope_vectors is None else torch.from_numpy(scope_vectors)
+        model.encoder.scope_vectors.weight.data *= float(vectors.std())
+        model.encoder.reversal.weight.data.zero_()
+    if start:
+        own = {name: torch.tensor(earlier[f"encoder.{name}"]) for name in model.encoder.state_dict()}
+        model.encoder.load_state_dict(own | {"vectors.weight": torch.from_numpy(vectors)})
     return model
 
 

@@ -10,7 +10,6 @@ import torch
 from hf_sentiment.evaluation.calibration import (
     calibrate,
     calibrated_loss,
-    cross_entropy,
     fit_class_bias,
     fit_scales,
     refine_scales,
@@ -22,9 +21,6 @@ from hf_sentiment.text.tokens import Tokens
 from hf_sentiment.training.job import Job
 from hf_sentiment.training.plans import Fitted
 from hf_sentiment.training.shortcut import MAX_TOKENS, NgramModel, fit_ngram_model, install_shortcut
-
-DAMPINGS = (0, 30, 100, 300)
-_ROWS_TO_CHOOSE_DAMPING = 5_000
 
 
 @dataclass(frozen=True)
@@ -45,39 +41,37 @@ def postprocess(job: Job, fitted: Fitted) -> Postprocessed:
     spellings, order = spell_tokens(job.tokenizer.backend_tokenizer), model.config.ngram_order
     fit = partial(fit_ngram_model, spellings, order, len(dataset.labels), balance)
 
-    def held_out(models: list[NgramModel], damping: int = 0) -> np.ndarray:
-        pairs = zip(models, dataset.folds, strict=True)
-        return np.concatenate([replace(each, damping=damping).logits(rows.tokens) for each, (_, rows) in pairs])
-
     shortcut = ngrams = fit(dataset.train, dataset.validation)
-    by_fold = [ngrams] if dataset.validation else [fit(train, None) for train, _ in dataset.folds]
-    baseline_logits, sources = held_out(by_fold), [fitted.logits]
-    if settings.shortcut:
-        if settings.self_training and dataset.validation:
-            by_fold = [shortcut := _self_trained(job, fitted, ngrams, fit)]
-        damping = model.config.ngram_damping  # that of an earlier shortcut, whose table the new n-grams share
-        if model.shortcut is None and len(answers) >= _ROWS_TO_CHOOSE_DAMPING:
-            damping = min(DAMPINGS, key=lambda each: _mixed_loss([fitted.logits, held_out(by_fold, each)], answers))
-        shortcut = replace(shortcut, damping=damping)
-        sources.append(held_out(by_fold, damping))
+    if dataset.validation:
+        shortcut_logits = baseline_logits = ngrams.logits(dataset.validation.tokens)
+        if settings.shortcut and settings.self_training:
+            shortcut = _self_trained(job, fitted, ngrams, fit)
+            shortcut_logits = shortcut.logits(dataset.validation.tokens)
+    else:
+        by_fold = [fit(train, None).logits(held_out.tokens) for train, held_out in dataset.folds]
+        shortcut_logits = baseline_logits = np.concatenate(by_fold)
+
+    sources = [fitted.logits, shortcut_logits] if settings.shortcut else [fitted.logits]
     scale, *share = (refine_scales if job.starts_trained else fit_scales)(sources, answers).tolist()
     logits = np.stack(sources, axis=2) @ np.array([scale, *share])
     bias = fit_class_bias(logits, answers) if balance else np.zeros(logits.shape[1])
+    logits += bias
 
     for weight in [*model.classifier.parameters(), *(model.shortcut.parameters() if model.shortcut else [])]:
         weight.data *= scale
-    added = bias + (shortcut.bias * share[0] if share else 0)
+    added = bias + (shortcut.linear.bias * share[0] if share else 0)
     model.classifier.bias.data += torch.from_numpy(added)
-    held = dataset.validation.tokens if dataset.validation else Tokens.from_lists([])
-    network_logits = fitted.logits * scale - own_shortcut_logits(model, held) if held else None
+    network_logits = None
+    if dataset.validation:
+        network_logits = fitted.logits * scale - own_shortcut_logits(model, dataset.validation.tokens)
     if share:
         install_shortcut(model, shortcut, share[0])
-    if network_logits is not None:  # from the table itself, in which a few n-grams have lost their slot
-        logits = network_logits + own_shortcut_logits(model, held) + added - bias
+    if dataset.validation:  # from the table itself, in which a few n-grams have lost their slot
+        logits = network_logits + own_shortcut_logits(model, dataset.validation.tokens) + added
 
     linear_scale, linear_bias = calibrate(baseline_logits, answers, balance)
     return Postprocessed(
-        logits + bias,
+        logits,
         {
             "temperature": 1 / scale,
             "shortcut_weight": share[0] / scale if share else None,
@@ -88,10 +82,6 @@ def postprocess(job: Job, fitted: Fitted) -> Postprocessed:
         network_logits,
         -added,
     )
-
-
-def _mixed_loss(sources: list[np.ndarray], answers: np.ndarray) -> float:
-    return cross_entropy(np.stack(sources, axis=2) @ fit_scales(sources, answers), answers)
 
 
 def _self_trained(job: Job, fitted: Fitted, ngrams: NgramModel, fit: Callable[..., NgramModel]) -> NgramModel:

@@ -11,8 +11,9 @@ from hf_sentiment.evaluation.calibration import cross_entropy
 from hf_sentiment.saved.task import softmax
 
 # How far a hundred labels are expected to move a weight and a bias. The prior keeps a few labels from doing harm.
-_WEIGHT_SPREAD, _BIAS_SPREAD = 0.15, 0.4
-_RELATED = 0.08  # the share of the labels' entropy that the model must explain
+_WEIGHT_SPREAD, _BIAS_SPREAD = 0.12, 0.2
+_RELATED = 0.05  # the share of the labels' entropy that the model must explain
+_BENEFIT_OF_DOUBT = 3.0  # in nats, since wrongly giving up a trained model costs far more than wrongly keeping it
 
 
 @dataclass(frozen=True)
@@ -25,11 +26,6 @@ class Relation:
     def __call__(self, logits: np.ndarray) -> np.ndarray:
         return logits @ self.weights + self.bias
 
-    def explains(self, logits: np.ndarray, answers: np.ndarray) -> bool:
-        """Not so of a sentiment model and labels for spam."""
-        shares = np.bincount(answers)[answers] / len(answers)
-        return cross_entropy(self(logits), answers) < (1 - _RELATED) * -np.log(shares).mean()
-
 
 def namesakes(known: Sequence[str], labels: Sequence[str]) -> np.ndarray:
     """The index in `known` of each label, or -1."""
@@ -37,7 +33,19 @@ def namesakes(known: Sequence[str], labels: Sequence[str]) -> np.ndarray:
     return np.array([indices.get(label_key(label), -1) for label in labels])
 
 
-def fit_relation(logits: np.ndarray, answers: np.ndarray, known: Sequence[str], labels: Sequence[str]) -> Relation:
+def are_related(logits: np.ndarray, answers: np.ndarray, known: Sequence[str], labels: Sequence[str]) -> bool:
+    """Not so a sentiment model and labels for spam."""
+    if (namesakes(known, labels) >= 0).all():
+        return True
+    entropy = -np.log(np.bincount(answers)[answers] / len(answers)).sum()
+    loss = cross_entropy(fit_relation(logits, answers, known, labels, slack=20)(logits), answers) * len(answers)
+    by_chance = (len(known) - 1) * (len(labels) - 1) / 2
+    return bool(entropy - loss - by_chance + _BENEFIT_OF_DOUBT > _RELATED * entropy)
+
+
+def fit_relation(
+    logits: np.ndarray, answers: np.ndarray, known: Sequence[str], labels: Sequence[str], slack: float = 1
+) -> Relation:
     """A logistic regression on the logits. It starts with each label as its namesake, or else its nearest."""
     classes, centring = len(labels), np.eye(len(known)) - 1 / len(known)
     logits, wanted = logits @ centring, np.eye(classes)[answers]
@@ -47,7 +55,7 @@ def fit_relation(logits: np.ndarray, answers: np.ndarray, known: Sequence[str], 
     nearest = np.where(is_named, named, (means - means.mean(0)).argmax(1))
     inputs = np.column_stack([logits, np.ones(len(logits))])
     prior = np.vstack([np.eye(len(known))[:, nearest], np.zeros(classes)])
-    spreads = np.append(np.full(len(known), _WEIGHT_SPREAD), _BIAS_SPREAD)[:, None]
+    spreads = np.append(np.full(len(known), _WEIGHT_SPREAD), _BIAS_SPREAD)[:, None] * slack
 
     def loss_and_gradient(flat: np.ndarray) -> tuple[float, np.ndarray]:
         moves = flat.reshape(prior.shape)

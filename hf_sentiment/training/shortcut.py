@@ -33,17 +33,9 @@ class NgramModel:
     order: int
     keys: np.ndarray
     linear: LinearModel
-    damping: int = 0
-
-    @property
-    def bias(self) -> np.ndarray:
-        """Damped, the n-grams leave a short text to the network, and so must their bias."""
-        return self.linear.bias * (not self.damping)
 
     def logits(self, tokens: Tokens) -> np.ndarray:
-        features = _features(_ngrams(tokens, self.spellings, self.order), self.keys)
-        known = np.diff(features.indptr)[:, None] + 1
-        return (features @ self.linear.weights) * known / (known + self.damping) + self.bias
+        return self.linear.logits(_features(_ngrams(tokens, self.spellings, self.order), self.keys))
 
 
 def fit_ngram_model(
@@ -78,8 +70,9 @@ def install_shortcut(model: SentimentForSequenceClassification, fitted: NgramMod
         both = np.concatenate([weights, model.shortcut.weight.data[used].numpy()])
         weights = np.stack([np.bincount(merged, column, len(keys)) for column in both.T], axis=1).astype(np.float32)
         # A multiple of the old size, so that the old n-grams cannot meet each other in a slot.
-        slots = model.config.ngram_slots * (1 + math.ceil(SLOTS_PER_NGRAM * (len(keys) - int(used.sum())) / model.config.ngram_slots))
-    model.config.ngram_damping = fitted.damping
+        slots = model.config.ngram_slots * (
+            1 + math.ceil(SLOTS_PER_NGRAM * (len(keys) - int(used.sum())) / model.config.ngram_slots)
+        )
     fill_shortcut(model, keys, weights, fitted.spellings, slots)
 
 

@@ -17,7 +17,7 @@ from hf_sentiment.saved.locating import BUILTIN, BUILTIN_FOLDER
 from hf_sentiment.text.symbols import UNKNOWN_ID
 from hf_sentiment.training.dataset import Dataset, Rows
 from hf_sentiment.training.recipe import DEFAULT_MODEL
-from hf_sentiment.training.relation import fit_relation, namesakes
+from hf_sentiment.training.relation import are_related, namesakes
 from hf_sentiment.training.settings import NOTHING, Settings, Sizes
 
 logger = logging.getLogger(__name__)
@@ -64,14 +64,11 @@ class StartingPoint:
         """As much of the built-in model as helps with this data."""
         if not self.is_default:
             return self
-        rows = rows_to_relate(dataset.train, is_transformer=False)
+        rows = rows_to_relate(dataset.for_cross_validation().train, is_transformer=False)
         if not self._reads(rows):
             logger.info("The built-in model does not know this language, so training starts from nothing.")
             return None
-        logits, answers = self.logits(rows), rows.class_ids
-        if self.is_whole and not fit_relation(logits, answers, self.classifier.labels, dataset.labels).explains(
-            logits, answers
-        ):
+        if self.is_whole and not are_related(self.logits(rows), rows.class_ids, self.classifier.labels, dataset.labels):
             logger.info("The labels are not about sentiment, so training takes only the built-in model's word vectors.")
             return replace(self, is_whole=False)
         return self

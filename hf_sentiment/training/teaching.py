@@ -13,6 +13,7 @@ from hf_sentiment.classifier import load
 from hf_sentiment.data.corpus import Corpus, NoLabelsError, read_corpus
 from hf_sentiment.data.labels import label_key, match_labels, natural_order, parse_renaming
 from hf_sentiment.data.options import ReadOptions
+from hf_sentiment.data.refusals import ReadError
 from hf_sentiment.data.splits import text_keys
 from hf_sentiment.data.wording import listing
 from hf_sentiment.errors import UserError
@@ -37,6 +38,10 @@ class Teacher:
             corpus = read_corpus(data, unnamed)
         except NoLabelsError:
             corpus = read_corpus(data, unnamed, labelled=False)
+        except ReadError as error:  # a 0 among stars is queried until --labels names it
+            if error.option != "labels" or not (queried := self.renaming.keys() & {"0", "-1"}):
+                raise
+            corpus = read_corpus(data, replace(self.options, labels={key: key for key in queried}))
         data_keys, teacher_keys = set(map(label_key, corpus.labels)), set(map(label_key, self.classifier.labels))
         if stray := sorted(self.renaming.keys() - data_keys - teacher_keys):
             raise UserError(

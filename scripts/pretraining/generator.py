@@ -114,7 +114,7 @@ def generate(language: str, count: int, seed: int = 0, folder: Path = MATERIAL) 
         elif expansion := next(expansions, None):
             text, label, family = expansion
             if language == "en" and rng.random() < MISSPELT_SHARE:
-                text = _misspell(text, grammar.spellings, rng)
+                text = misspell(text, grammar.spellings, rng)
         else:
             break
         text = vary(text, rng)
@@ -134,7 +134,7 @@ def _tidy(text: str) -> str:
     return A_BEFORE_VOWEL.sub(r"\1n ", SPACE_BEFORE_MARK.sub("", " ".join(text.split())))
 
 
-def _misspell(text: str, spellings: dict[str, list[str]], rng: random.Random) -> str:
+def misspell(text: str, spellings: dict[str, list[str]], rng: random.Random) -> str:
     """Respell one word. Plain words get typos too, or a typo would be a sign of opinion."""
     words = list(WORD.finditer(text))
     listed = [word for word in words if word[0] in spellings]

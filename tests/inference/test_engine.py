@@ -23,9 +23,9 @@ _random = random.Random(0)
 TEXTS = ["".join(_random.choices([*WORDS, " but ", "不", "Ω"], k=length)) for length in [*range(40), 90, 300] * 3]
 
 SHAPES = {
-    "scopes and damping": {},
+    "scopes": {},
     "plain": {"scopes": (), "ngram_slots": 0},
-    "no damping": {"ngram_damping": 0, "ngram_order": 2},
+    "bigrams": {"ngram_order": 2},
     "stop words": {"stop_token_ids": tuple(range(9, 121, 3))},
     "head": {"head_size": 7},
     "bins": {"pooling_bins": 3},
