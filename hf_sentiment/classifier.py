@@ -16,7 +16,7 @@ from hf_sentiment.inference.explaining import Explanation, explain
 from hf_sentiment.inference.opening import open_model
 from hf_sentiment.inference.readability import Readability
 from hf_sentiment.inference.scoring import OnProgress, checked_texts, score, score_all
-from hf_sentiment.saved.locating import BUILTIN
+from hf_sentiment.saved.locating import BUILTIN_FOLDER
 from hf_sentiment.saved.record import TrainingRecord
 from hf_sentiment.saved.saved_model import read_record, read_seen_texts
 from hf_sentiment.saved.task import Prediction
@@ -30,13 +30,13 @@ if TYPE_CHECKING:
 _switching_backend = threading.Lock()
 
 
-def load(model: str | Path = BUILTIN, revision: str | None = None, device: str | None = None) -> "Classifier":
+def load(model: str | Path | None = None, revision: str | None = None, device: str | None = None) -> "Classifier":
     """Open the built-in model, a folder or a Hub id: one of our models, its ONNX export, or any text classifier.
 
     >>> hf_sentiment.load().predict("Not bad at all.").label
     'positive'
     """
-    return Classifier(*open_model(model, revision, device))
+    return Classifier(*open_model(BUILTIN_FOLDER if model is None else model, revision, device))
 
 
 class Classifier:

@@ -127,9 +127,7 @@ def linear(inputs: np.ndarray, weight: np.ndarray, bias: np.ndarray) -> np.ndarr
 
 
 @compiled
-def weigh_ngrams(
-    keys: np.ndarray, lengths: np.ndarray, table_keys: np.ndarray, weights: np.ndarray
-) -> np.ndarray:
+def weigh_ngrams(keys: np.ndarray, lengths: np.ndarray, table_keys: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """The shortcut's logits, from each text's keys. One that is repeated counts once.
 
     The loops have no branch, so that the processor waits for many cache misses at once.

@@ -95,13 +95,7 @@ def choose_starting_point(settings: Settings, sizes: Sizes) -> tuple[StartingPoi
     if settings.from_model is None:
         design = ARCHITECTURES.get(str(named.model))
         reshaped += [name for name in _VOCABULARY_SETTINGS if getattr(settings, name) != getattr(Settings, name)]
-        if (
-            not BUILTIN_FOLDER.exists()
-            or reshaped
-            or settings.recipe == "plain"
-            or design is None
-            or design.reads == "transformer"
-        ):
+        if reshaped or settings.recipe == "plain" or design is None or design.reads == "transformer":
             return None, named
         return StartingPoint(load(BUILTIN_FOLDER), is_default=True, is_whole=named.model == DEFAULT_MODEL), named
 

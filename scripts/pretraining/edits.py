@@ -1,4 +1,4 @@
-"""Real clauses, edited by rule: negated, set against each other, or misspelt. They bring the words that patterns lack."""
+"""Real clauses, edited by rule: negated, contrasted or misspelt. They bring the words that patterns lack."""
 
 import random
 import re
@@ -49,8 +49,10 @@ _NEGATIONS = {
 }
 _BEFORE_CHINESE_VERB = ["没", "没有", "从没", "再也没", "不会", "一直没", "从来不", "也不会", "居然没"]
 _CONTRASTS = {
-    "en": "{0}, but {1}|{0} but {1}|although {0}, {1}|{1}, even though {0}|{0}. However, {1}|{0}, yet {1}|while {0}, {1}",
-    "zh": "{0}，但是{1}|虽然{0}，但{1}|{0}，不过{1}|{0}，可是{1}|虽说{0}，可{1}|本以为{0}，结果{1}|尽管{0}，{1}|{0}，然而{1}|{0}，没想到{1}",
+    "en": "{0}, but {1}|{0} but {1}|although {0}, {1}|{1}, even though {0}|{0}. However, {1}|{0}, yet {1}"
+    "|while {0}, {1}",
+    "zh": "{0}，但是{1}|虽然{0}，但{1}|{0}，不过{1}|{0}，可是{1}|虽说{0}，可{1}|本以为{0}，结果{1}|尽管{0}，{1}"
+    "|{0}，然而{1}|{0}，没想到{1}",
 }
 
 

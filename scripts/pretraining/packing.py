@@ -24,7 +24,7 @@ def pack(trained: Path, output: Path) -> None:
     # The config still says float32, which every loader turns them back into.
     halved = {name: x.half() if x.is_floating_point() else x for name, x in model.state_dict().items()}
     save_file(halved, output / WEIGHTS, metadata={"format": "pt"})
-    write_json(output / CONFIG, {k:v for k,v in read_json(trained / CONFIG).items() if k!="ngram_damping"} | {"ngram_slots": NGRAM_SLOTS, "max_tokens": None})
+    write_json(output / CONFIG, read_json(trained / CONFIG) | {"ngram_slots": NGRAM_SLOTS, "max_tokens": None})
     shutil.copymode(output / CONFIG, output / WEIGHTS)
     hf_sentiment.load(trained).backend.tokenizer.save(str(output / TOKENIZER), pretty=False)
     for name in ("tokenizer_config.json", SEEN_TEXTS):

@@ -12,6 +12,7 @@ from pretraining.teacher import as_splits
 
 MOST_WORDS = 48_000
 WRITTEN_ROWS = 40_000  # in each language
+WHOLE_SENTENCES = 5_000  # which the generator gives before any pattern
 SURE_CLAUSE = 0.6
 HELD_OUT_CLAUSES = 3_000
 REPEATS = {"en_dynasent": 3, "en_restaurants": 2, "en_sst": 2, "zh_movie": 3, "zh_maoyan": 2}  # small, and hard
@@ -42,7 +43,8 @@ def train_student(
     sure = sure.assign(label=sure[LABELS].idxmax(axis=1), score=sure[LABELS].max(axis=1))
     edits = edited(sure[HELD_OUT_CLAUSES:], contrasts=10_000, misspellings=12_000)
     weighed = [rows for source, rows in balanced(pool).groupby("source") for _ in range(REPEATS.get(source, 1))]
-    train = pandas.concat([*weighed, sure[HELD_OUT_CLAUSES:], edits, written(WRITTEN_ROWS)])
+    sentences = [written(WHOLE_SENTENCES, seed) for seed in (1, 2)]  # the most natural of the written rows
+    train = pandas.concat([*weighed, sure[HELD_OUT_CLAUSES:], edits, written(WRITTEN_ROWS), *sentences])
     held_out = pandas.concat([validation, sure[:HELD_OUT_CLAUSES]])
     return hf_sentiment.train(
         as_splits(train, held_out), vectors=vectors, output=output, resume=True, **RECIPE | changes

@@ -9,7 +9,6 @@ from huggingface_hub import constants
 from safetensors.numpy import load_file, save_file
 
 import hf_sentiment
-from hf_sentiment.saved.locating import BUILTIN_FOLDER
 
 
 @pytest.fixture
@@ -36,8 +35,6 @@ def slim(copy):
 
 @pytest.fixture
 def builtin():
-    if not BUILTIN_FOLDER.exists():
-        pytest.skip("this checkout has no built-in model")
     return hf_sentiment.load()
 
 

@@ -10,7 +10,6 @@ from support import run_without_package
 
 import hf_sentiment
 from hf_sentiment import UserError
-from hf_sentiment.saved.locating import BUILTIN_FOLDER
 
 TEXTS = ["房間很乾淨！", "The bed was awful.", "😀", ""]
 STOCK_PIPELINE = """
@@ -37,7 +36,7 @@ def test_the_stock_pipeline_gives_our_scores_from_every_kind_of_saved_folder(sli
     changed = hf_sentiment.load(slim.folder)
     changed.model.classifier.weight.data *= -0.5
     format_1 = hf_sentiment.load(Path(__file__).parents[1] / "saved" / "format-1" / "textcnn")
-    classifiers = [slim, changed, flagship, format_1, *([hf_sentiment.load()] if BUILTIN_FOLDER.exists() else [])]
+    classifiers = [slim, changed, flagship, format_1, hf_sentiment.load()]
     folders = [each.save_pretrained(tmp_path / f"saved-{n}") for n, each in enumerate(classifiers)]
     env = {"HF_MODULES_CACHE": str(tmp_path / "modules"), "HF_HUB_OFFLINE": "1"}
     lines = run_without_package(STOCK_PIPELINE, json.dumps(TEXTS), *folders, env=env).splitlines()
