@@ -66,8 +66,9 @@ def _file_functions(
         return {"key": key} if key else {"result": render("refusal", say("refused_busy"))}
 
     async def news(key: str) -> dict[str, Any] | None:
-        ticket = await queue.news(key)
-        return ticket and {"preview": ticket.preview, "progress": ticket.progress, "result": ticket.result}
+        if (ticket := await queue.news(key)) is None:
+            return None
+        return {"preview": ticket.preview, "progress": ticket.progress, "result": ticket.result}
 
     async def leave_queue(key: str) -> None:
         queue.leave(key)

@@ -75,7 +75,7 @@ def curves(record: TrainingRecord) -> list[Curve]:
         return []
     found = []
     for key in ("train_loss", "validation_loss", "validation_accuracy"):
-        values: list[float] = [epoch[key] for epoch in history]  # type: ignore[literal-required]
+        values: list[float] = [epoch[key] for epoch in history]
         low, high = min(values), max(values)
         depths = [(high - value) / (high - low) if high > low else 0 for value in values]
         points = [(round(100 * at / (len(values) - 1), 1), round(100 * depth, 1)) for at, depth in enumerate(depths)]

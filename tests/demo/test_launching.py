@@ -129,21 +129,21 @@ def test_a_port_in_use_gets_a_remedy(demo, models, cli):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Ctrl-C cannot be sent to one process")
-def test_the_command_serves_a_textcnn_without_torch_until_ctrl_c(models, tmp_path, monkeypatch):
+def test_the_command_serves_the_built_in_model_without_torch_until_ctrl_c(tmp_path, monkeypatch):
     monkeypatch.setenv("GRADIO_TEMP_DIR", str(tmp_path))
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    command = [sys.executable, "-c", COMMAND_THEN_IMPORTS, "demo", models["chinese"].folder, "--port", str(port)]
+    command = [sys.executable, "-c", COMMAND_THEN_IMPORTS, "demo", "--port", str(port)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             url = f"http://127.0.0.1:{port}/"
             assert url in server.stdout.readline()
             with connect(url) as http:
-                assert ask(http, "explain", "房间很干净。", "a")["label"] == "positive"
+                assert ask(http, "explain", "房间很干净。", "builtin")["label"] == "positive"
                 (path,) = http.post(
                     "upload", files={"files": ("a.csv", "review\n早餐太差，房间很脏。".encode())}
                 ).json()
-                assert "What the reviews say" in report_on(http, path, "a")
+                assert "What the reviews say" in report_on(http, path, "builtin")
             server.send_signal(signal.SIGINT)
             imported = set(server.communicate(timeout=60)[0].split())
         finally:

@@ -30,6 +30,13 @@ def test_a_model_with_held_out_rows_shows_its_test_figures():
     assert f"On {test['rows']} test reviews" in page_of(classifier)
 
 
+def test_the_built_in_model_has_examples_in_both_languages():
+    page = page_of(hf_sentiment.load())
+    assert "Learned from Chinese and English" in page
+    assert "房间很干净" in page
+    assert "A spotless room" in page
+
+
 def test_a_model_with_no_record_says_so(tmp_path):
     folder = shutil.copytree(TEXTCNN, tmp_path / "model", ignore=shutil.ignore_patterns("training.json"))
     page = page_of(hf_sentiment.load(folder))
