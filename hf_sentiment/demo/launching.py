@@ -58,7 +58,7 @@ def running(classifiers: Classifiers, port: int | None = None, host: str | None 
             enable_monitoring=False,
             mcp_server=False,
             ssr_mode=False,
-            footer_links=["api"],
+            footer_links=[],  # they would be in Gradio's language, which need not be the page's
             theme=theme.set(body_text_color_subdued="*neutral_500"),
             head=f"<style>{style}</style>",  # as `css`, Gradio would rewrite its selectors
             prevent_thread_lock=True,

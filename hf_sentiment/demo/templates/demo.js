@@ -4,6 +4,7 @@
 const root = element.querySelector("#demo");
 const byId = (id) => root.querySelector(`#${id}`);
 const all = (selector) => [...root.querySelectorAll(selector)];
+const { root: address, api_prefix: prefix } = window.gradio_config;
 const message = (id) => byId(id).innerHTML;
 
 function onClick(selector, handle) {
@@ -13,7 +14,9 @@ function onClick(selector, handle) {
   });
 }
 
-// Languages and tabs
+// The frame of the page
+
+byId("address").textContent = address;
 
 function speak(language) {
   root.lang = language;
@@ -144,7 +147,6 @@ async function follow(key, isCurrent) {
 }
 
 async function download(path) {
-  const { root: address, api_prefix: prefix } = window.gradio_config;
   const request = lastRun;
   const url = `${address}${prefix}/file=${encodeURIComponent(path)}`;
   const response = await fetch(url, { cache: "no-store" }).catch(() => null);
