@@ -33,7 +33,7 @@ def main() -> None:
     if not vectors.exists():
         write_vectors([*pool.text, *written(20_000).text], MOST_WORDS, teacher, precision, vectors)
     student = train_student(pool, validation, pandas.read_parquet(clauses), vectors, work / "student")
-    pack(student.folder, arguments.output)
+    pack(student.folder, pool.text.str[:1000].tolist()[::3], validation, arguments.output)
 
 
 if __name__ == "__main__":

@@ -12,8 +12,11 @@ from hf_sentiment.training.dataset import Rows
 
 REHEARSALS = 24  # for each correction
 REPEATS = 4  # of each correction in an epoch
+FEWEST_CORRECTIONS = 64  # fewer are repeated, or there would be too few steps to learn them
 SURENESS = 0.9  # a correction need only win, and pushing it further would move other texts
 _PIECE_TOKENS, _PIECES = (2, 10), (1, 8)
+_STRANGE_SHARE = 0.25  # of the phrases, which are random words: a few corrections hold too little of the language
+_FIRST_WORD = 5  # after the special tokens
 
 
 def with_rehearsal(model: Any, corrections: Rows, tokenizer: Any) -> Rows:
@@ -25,16 +28,20 @@ def with_rehearsal(model: Any, corrections: Rows, tokenizer: Any) -> Rows:
     *opening, closing = tokenizer("")["input_ids"]
     words = tokens.ids[~np.isin(tokens.ids, [*opening, closing])]
 
-    def patchwork() -> list[int]:
-        sizes = random.integers(*_PIECE_TOKENS, random.integers(*_PIECES), endpoint=True)
-        pieces = [
-            words[start : start + size]
-            for start, size in zip(random.integers(len(words) or 1, size=len(sizes)), sizes, strict=True)
-        ]
-        return [*opening, *np.concatenate(pieces).tolist(), closing]
+    def phrase() -> np.ndarray:
+        size = random.integers(*_PIECE_TOKENS, endpoint=True)
+        if random.random() < _STRANGE_SHARE or not len(words):  # a vocabulary lists its commonest words first
+            return np.exp(random.uniform(np.log(_FIRST_WORD), np.log(len(tokenizer)), size)).astype(int)
+        start = random.integers(len(words))
+        return words[start : start + size]
 
-    rehearsed = Tokens.from_lists([patchwork() for _ in range(REHEARSALS * len(corrections))])
-    repeated = corrections.take(np.tile(np.arange(len(corrections)), REPEATS))
+    def patchwork() -> list[int]:
+        phrases = [phrase() for _ in range(random.integers(*_PIECES, endpoint=True))]
+        return [*opening, *np.concatenate(phrases).tolist(), closing]
+
+    rows = np.resize(np.arange(len(corrections)), max(len(corrections), FEWEST_CORRECTIONS))
+    rehearsed = Tokens.from_lists([patchwork() for _ in range(REHEARSALS * len(rows))])
+    repeated = corrections.take(np.tile(rows, REPEATS))
     wanted = SURENESS * np.eye(classes)[repeated.class_ids] + (1 - SURENESS) / classes
     targets = np.concatenate([wanted, softmax(own_logits(model, rehearsed))]).astype(np.float32)
     return Rows(pa.chunked_array([], pa.string()), targets, Tokens.join([repeated.tokens, rehearsed]))

@@ -87,6 +87,9 @@ class Plans:
         """The model learns the rows, and rehearses its own answers on other texts so as to keep them."""
         model, rows = self.job.model.to(self.accelerator.device).eval(), self.job.dataset.train
         starting = own_logits(model, rows.tokens)
+        for module in model.modules():
+            if isinstance(module, torch.nn.Dropout):
+                module.p = 0  # under its noise, the model could not give its own answers without changing
         state = self._fit(model, with_rehearsal(model, rows, self.job.tokenizer), rows, "Learning the corrections")
         return Fitted(model, state.history, state.best_epoch, own_logits(model, rows.tokens), starting)
 

@@ -113,7 +113,9 @@ def complete(
             # Guesses at a rare class are too often wrong to learn from.
             choices["self_training"] = has_unlabelled and not choices["balance"]
             if starts_trained:
-                choices |= {"learning_rate": 1e-3, "batch_size": 32 if rows < 20_000 else 64}
+                choices |= {"learning_rate": 1.5e-3, "token_dropout": 0.1, "adversarial": 0.0}
+                choices["batch_size"] = max(32, choices["batch_size"])
     if plan == "corrections":
         choices |= {"epochs": 4, "batch_size": 32, "balance": False, "token_dropout": 0.0, "adversarial": 0.0}
+        choices |= {"learning_rate": 2e-3, "weight_decay": 0.0}
     return replace(settings, **{name: value for name, value in choices.items() if getattr(settings, name) is None})

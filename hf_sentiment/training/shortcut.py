@@ -32,6 +32,7 @@ class NgramModel:
     spellings: np.ndarray
     order: int
     keys: np.ndarray
+    counts: np.ndarray  # of the texts that hold each
     linear: LinearModel
 
     def logits(self, tokens: Tokens) -> np.ndarray:
@@ -46,42 +47,49 @@ def fit_ngram_model(
     rows = np.sort(shuffled[train.tokens.lengths[shuffled].cumsum() <= MAX_TOKENS])
     found = _ngrams(train.tokens.take(rows), spellings, order)
     keys, counts = count_once(found, train.originals[rows])
-    keys = keys[np.argsort(-counts, kind="stable")[: min((counts > 1).sum(), MAX_WEIGHTS // classes)]]
+    commonest = np.argsort(-counts, kind="stable")[: min((counts > 1).sum(), MAX_WEIGHTS // classes)]
+    keys, counts = keys[commonest], counts[commonest]
     features, labels = _features(found, keys), train.class_ids[rows]
     del found
 
     if validation is None or len(rows) > _MOST_ROWS_TO_TRY_COSTS:
-        return NgramModel(spellings, order, keys, fit_nbsvm(features, labels, classes, USUAL_COST, balance))
+        return NgramModel(spellings, order, keys, counts, fit_nbsvm(features, labels, classes, USUAL_COST, balance))
     held_out = _features(_ngrams(validation.tokens, spellings, order), keys)
     fits = (fit_nbsvm(features, labels, classes, cost, balance) for cost in COSTS)
     best = min(fits, key=lambda fit: calibrated_loss(fit.logits(held_out), validation.class_ids))
-    return NgramModel(spellings, order, keys, best)
+    return NgramModel(spellings, order, keys, counts, best)
 
 
 def install_shortcut(model: SentimentForSequenceClassification, fitted: NgramModel, scale: float) -> None:
     """Add `scale` times the n-gram weights to the model, on top of any shortcut that it has."""
-    keys, weights = fitted.keys, fitted.linear.weights * np.float32(scale)
+    keys, counts, weights = fitted.keys, fitted.counts, fitted.linear.weights * np.float32(scale)
     slots = SLOTS_PER_NGRAM * len(keys) + 1
     if model.shortcut is not None:
         if not scale:
             return
         used = model.shortcut.keys > 0
         keys, merged = np.unique(np.concatenate([keys, model.shortcut.keys[used].numpy()]), return_inverse=True)
+        counts = np.bincount(merged, np.append(counts, np.ones(int(used.sum()))))
         both = np.concatenate([weights, model.shortcut.weight.data[used].numpy()])
         weights = np.stack([np.bincount(merged, column, len(keys)) for column in both.T], axis=1).astype(np.float32)
         # A multiple of the old size, so that the old n-grams cannot meet each other in a slot.
         slots = model.config.ngram_slots * (
             1 + math.ceil(SLOTS_PER_NGRAM * (len(keys) - int(used.sum())) / model.config.ngram_slots)
         )
-    fill_shortcut(model, keys, weights, fitted.spellings, slots)
+    fill_shortcut(model, keys, counts, weights, fitted.spellings, slots)
 
 
 def fill_shortcut(
-    model: SentimentForSequenceClassification, keys: np.ndarray, weights: np.ndarray, spellings: np.ndarray, slots: int
+    model: SentimentForSequenceClassification,
+    keys: np.ndarray,
+    counts: np.ndarray,
+    weights: np.ndarray,
+    spellings: np.ndarray,
+    slots: int,
 ) -> None:
-    """Of the n-grams that fall in one slot, the strongest stays."""
+    """Of the n-grams that fall in one slot, the one stays whose loss would move the most scores the furthest."""
     model.config.ngram_slots, model.config.spelling_width = slots, spellings.shape[1]
-    by_strength = np.argsort(-np.ptp(weights, axis=1), kind="stable")
+    by_strength = np.argsort(-np.ptp(weights, axis=1) * np.sqrt(counts), kind="stable")
     places, first = np.unique(keys[by_strength] % slots, return_index=True)
     model.shortcut = NgramShortcut(model.config)
     model.shortcut.spellings[:] = torch.from_numpy(spellings)

@@ -45,7 +45,7 @@ def write_random_model(folder, changes):
     if model.shortcut:
         spellings = spell_tokens(tokenizer)
         keys = np.unique(ngram_keys(Tokens.encode(tokenizer, TEXTS[::2]), spellings, model.config.ngram_order).ids)
-        fill_shortcut(model, keys, torch.randn(len(keys), 3).numpy(), spellings, 2 * len(keys) + 1)
+        fill_shortcut(model, keys, np.ones(len(keys)), torch.randn(len(keys), 3).numpy(), spellings, 2 * len(keys) + 1)
     model.save_pretrained(folder)
     return model.eval(), tokenizer
 
