@@ -8,6 +8,8 @@ from scipy.special import log_softmax
 
 from hf_sentiment.evaluation.scores import confusion_matrix, macro_f1
 
+EVIDENCE = 1.5  # in nats over all held-out rows: what a change to a trained model must gain, not to be luck
+
 _PULL_TOGETHER = 8.0  # keeps a small validation split from betting everything on one source
 _DRIFT = 0.2  # how far a weight is expected to move when a trained model meets new data
 _BIAS_STEPS = np.linspace(-4, 4, 81)
@@ -44,7 +46,10 @@ def refine_scales(sources: Sequence[np.ndarray], labels: np.ndarray) -> np.ndarr
             2 * len(labels)
         )
 
-    return minimize(loss, prior, bounds=[(0.05, None)] + [(0, None)] * (len(sources) - 1)).x / units
+    alone, mixed = (
+        minimize(loss, prior, bounds=[(0.05, None)] + [(0, most)] * (len(sources) - 1)) for most in (0, None)
+    )
+    return (mixed if (alone.fun - mixed.fun) * len(labels) > EVIDENCE else alone).x / units
 
 
 def _spread(logits: np.ndarray) -> float:

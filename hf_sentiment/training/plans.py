@@ -10,7 +10,7 @@ import torch
 from accelerate import Accelerator
 
 from hf_sentiment._utils.progress import Stopwatch
-from hf_sentiment.evaluation.calibration import calibrated_loss
+from hf_sentiment.evaluation.calibration import EVIDENCE, calibrated_loss
 from hf_sentiment.inference.torch_backend import own_logits, own_shortcut_logits
 from hf_sentiment.saved.record import Epoch
 from hf_sentiment.training.corrections import with_rehearsal
@@ -71,7 +71,9 @@ class Plans:
                 logits[distance].append(own_logits(_move(model, start, end, distance), held_out.tokens))
         joined = {distance: np.concatenate(parts) for distance, parts in logits.items()}
         answers = np.concatenate([held_out.class_ids for _, held_out in dataset.folds])
-        distance = min(DISTANCES, key=lambda each: calibrated_loss(joined[each], answers))
+        distance = min(
+            DISTANCES, key=lambda each: calibrated_loss(joined[each], answers) + 2 * each * EVIDENCE / len(answers)
+        )
 
         start = _weights(model := self._start(dataset.train))
         if distance:

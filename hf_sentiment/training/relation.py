@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import minimize, minimize_scalar
 
 from hf_sentiment.data.labels import label_key
 from hf_sentiment.evaluation.calibration import cross_entropy
@@ -12,6 +12,7 @@ from hf_sentiment.saved.task import softmax
 
 # How far a hundred labels are expected to move a weight and a bias. The prior keeps a few labels from doing harm.
 _WEIGHT_SPREAD, _BIAS_SPREAD = 0.12, 0.2
+_LEAST_SCALE = 0.25
 _RELATED = 0.05  # the share of the labels' entropy that the model must explain
 _BENEFIT_OF_DOUBT = 3.0  # in nats, since wrongly giving up a trained model costs far more than wrongly keeping it
 
@@ -55,7 +56,10 @@ def fit_relation(
     nearest = np.where(is_named, named, (means - means.mean(0)).argmax(1))
     inputs = np.column_stack([logits, np.ones(len(logits))])
     prior = np.vstack([np.eye(len(known))[:, nearest], np.zeros(classes)])
-    spreads = np.append(np.full(len(known), _WEIGHT_SPREAD), _BIAS_SPREAD)[:, None] * slack
+    # On hard data the model is only too sure of itself, and the other moves must shrink with its logits.
+    shrinking = minimize_scalar(lambda x: cross_entropy(inputs @ prior * x, answers), bounds=(_LEAST_SCALE, 1)).x
+    prior *= shrinking
+    spreads = np.append(np.full(len(known), _WEIGHT_SPREAD), _BIAS_SPREAD)[:, None] * slack * shrinking
 
     def loss_and_gradient(flat: np.ndarray) -> tuple[float, np.ndarray]:
         moves = flat.reshape(prior.shape)
