@@ -4,7 +4,7 @@ Content says which columns could, names choose among those, and two that remain 
 """
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 from hf_sentiment.data.cells import find_name
@@ -16,6 +16,7 @@ from hf_sentiment.data.refusals import NoLabelsError, ReadError, Reason
 from hf_sentiment.data.table import SAMPLE_ROWS, Table
 from hf_sentiment.data.wording import listing
 
+_LONG_SAMPLE = SAMPLE_ROWS / 2  # a column that is blank in so many rows could be filled further down
 _FLAGS = {"-1", "0", "1", "true", "false", "yes", "no", "是", "否"}
 _NOT_A_NUMBER = re.compile(r"(?!https?://)[^\d\s.,:/+-]")
 
@@ -37,11 +38,9 @@ def choose_columns(table: Table, options: ReadOptions, labelled: bool) -> Table:
     return replace(table, text_column=text, label_column=label)
 
 
-def choice(problem: str, reason: Reason, options: ReadOptions, option: str, choices: Iterable[str]) -> ReadError:
-    choices = list(choices)
-    return ReadError(
-        f"{problem} Choose one of {listing(choices, 40)} with {options.flag(option)}.", reason, option, choices
-    )
+def choice(problem: str, reason: Reason, options: ReadOptions, option: str, choices: Collection[str]) -> ReadError:
+    remedy = f"Choose one of {listing(choices, 40)} with {options.flag(option)}."
+    return ReadError(f"{problem} {remedy}", reason, option, choices)
 
 
 def text_candidates(table: Table, label: str | None = None) -> dict[str, int]:
@@ -53,7 +52,7 @@ def text_candidates(table: Table, label: str | None = None) -> dict[str, int]:
     def borne_out(name: str) -> bool:
         content, named = contents[name], ranks[name] < UNNAMED
         if not content.filled:
-            return ranks[name] == 0 and (_goes_on(table) or not most)
+            return ranks[name] == 0 and (table.sampled_rows > _LONG_SAMPLE or not most)
         if content.kind != "words" or (content.recurs and (not content.is_prose or 2 * content.words < most)):
             return False
         substantial = 8 * content.words > most
@@ -75,7 +74,7 @@ def _label_candidates(table: Table, text: str) -> dict[str, int]:
         content = Content(table.sample[name])
         is_flag = set(map(label_key, content.values)) <= _FLAGS
         if not content.filled:
-            if rank < 2 and _goes_on(table):
+            if rank < 2 and table.sampled_rows > _LONG_SAMPLE:
                 ranks[name] = rank
         elif rank < UNNAMED and (content.is_classes or (rank < 2 and _could_be_classes(content, rank))):
             ranks[name] = rank
@@ -98,11 +97,6 @@ def _could_be_classes(content: Content, rank: int) -> bool:
     """With a name to vouch for them, classes need only be short. Under `label`, the sample need not show them recur."""
     few = len(content.values) <= max(0.8 * content.filled, 50)
     return (few or rank == 0) and content.words < 12 * len(content.values)
-
-
-def _goes_on(table: Table) -> bool:
-    """Whether a column that is blank in the sample could be filled further down."""
-    return max(map(len, table.sample.values())) > SAMPLE_ROWS / 2
 
 
 def _given(table: Table, options: ReadOptions, option: str) -> str | None:

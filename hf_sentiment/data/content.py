@@ -11,7 +11,10 @@ from hf_sentiment.data.labels import is_label_word, is_missing, is_usual_label, 
 Kind = Literal["verdict", "small number", "code", "words"]  # a code is any other number, a date, an id or a link
 
 _JUDGED_CHARACTERS = 300
-_CODES = re.compile(r'(?as)^\[?\{["\'].*|^\[["\'].*|https?://\S+|\S+@\S+\.\w+|(?u:\d+[年月日时時分秒])|[\w-]*\d[\w-]*')
+_CODES = re.compile(
+    r'(?as)^\[?\{["\'].*|^\[["\'].*|^[ -~]{0,20}\d:\d\d:\d\d[ -~]{0,15}$'  # JSON, or a time with its day and zone
+    r"|https?://\S+|\S+@\S+\.\w+|(?u:\d+[年月日时時分秒])|[\w-]*\d[\w-]*"
+)
 _IDEOGRAPHS = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]")
 _WORDS = re.compile(r"[^\W\d_]{1,12}")
 

@@ -133,9 +133,7 @@ class _Collector:
             elif self.renaming and self.renaming.get(label_key(spelling)) == "":
                 reasons[spelling] = _DROPPED
                 self.dropped.add(spelling)
-        return (
-            {position: reasons[label] for position, label in enumerate(labels) if label in reasons} if reasons else {}
-        )
+        return {at: reasons[label] for at, label in enumerate(labels) if label in reasons} if reasons else {}
 
 
 def _kept_names(tables: Sequence[Table], wanted: Sequence[str], own: Sequence[str]) -> dict[str, str]:
@@ -167,9 +165,8 @@ def _named_cells(table: Table, chunk: Chunk, column: str | None) -> list[str]:
 
 def _drop_withheld_test(splits: dict[str, pa.Table], skipped: Skipped) -> None:
     """Benchmarks fill the labels of their test split with -1. Where train has it too, it is a real label."""
-    if {"train", "test"} <= splits.keys() and {*count_labels(splits["test"])} == {"-1"} - {
-        *count_labels(splits["train"])
-    }:
+    labels = {split: set(count_labels(rows)) for split, rows in splits.items()}
+    if labels.get("test") == {"-1"} and "-1" not in labels.get("train", {"-1"}):
         for row in range(1, len(splits.pop("test")) + 1):
             skipped.add(_EMPTY_LABEL, f"test:{row}")
 

@@ -83,15 +83,15 @@ def _unpacked(path: Path, scratch: Scratch) -> Path:
 def _read_path(path: Path, request: Request) -> dict[str, list[Table]]:
     if not path.is_dir():
         return {UNSPLIT: [read_table(path, request)]}
-    if (path / "dataset_dict.json").exists() or ((path / "state.json").exists() and any(path.glob("*.arrow"))):
-        import datasets
+    if not ((path / "dataset_dict.json").exists() or ((path / "state.json").exists() and any(path.glob("*.arrow")))):
+        return read_folder(path, request)
+    import datasets
 
-        try:
-            saved = datasets.load_from_disk(str(path))
-        except (OSError, ValueError, KeyError) as error:
-            raise ReadError(f"Cannot load the saved dataset {path} ({error}). Save or copy it again.") from error
-        return _read_datasets(str(path), saved, request)
-    return read_folder(path, request)
+    try:
+        saved = datasets.load_from_disk(str(path))
+    except (OSError, ValueError, KeyError) as error:
+        raise ReadError(f"Cannot load the saved dataset {path} ({error}). Save or copy it again.") from error
+    return _read_datasets(str(path), saved, request)
 
 
 def _download(dataset_id: str, options: ReadOptions) -> Any:

@@ -78,13 +78,15 @@ class Table:
     title_rows: int = 0  # above the header
     sheets: Mapping[str, int | None] = field(default_factory=dict)  # those read, with the row of each one's header
     all_sheets: Sequence[str] = ()  # but the empty ones
-    class_names: Mapping[str, Sequence[str]] = field(
-        default_factory=dict
-    )  # of `ClassLabel` columns, which hold indices
+    class_names: Mapping[str, Sequence[str]] = field(default_factory=dict)  # of `ClassLabel` columns
 
     @property
     def columns(self) -> list[str]:
         return list(self.sample)
+
+    @property
+    def sampled_rows(self) -> int:
+        return max(map(len, self.sample.values()), default=0)
 
     def place(self, chunk: Chunk, number: int | str, among_files: bool = False) -> int | str:
         """A row's number, after its file and its sheet where there are several."""

@@ -62,6 +62,7 @@ FILES = {
     "array.json": json.dumps(RECORDS, indent=1),
     "wrapped.json": json.dumps({"version": 1, "data": RECORDS}),
     "api.json": json.dumps({"message": "all went well", "data": {"page": 1, "comments": RECORDS}}),
+    "nested.json": json.dumps({"rateDetail": {"paginator": {"page": 1}, "rateList": RECORDS}}),
     "at-sign.txt": lines("{text}@{label}"),
     "numbered-by-pandas.csv": delimited([(0, 1), *ROWS]),
     "columns.json": json.dumps({key: dict(enumerate(row[key] for row in RECORDS)) for key in RECORDS[0]}),

@@ -39,6 +39,11 @@ def texts(path, **options):
         ("商品名称,心得\n" + rows("家用大容量不锈钢电热水壶{n}型,{zh}"), ZH),
         ("评论,,\n序号,心得,门店\n" + rows("{n},{zh},东店"), ZH),
         ("Kettle survey,Exported 2024-03-01\nWhat did you think of it?,Stars given\n" + rows("{en},{stars}"), EN),
+        ("said,merchantComment\n" + rows("{en},Thank you for your kind words and do come again {n}"), EN),
+        ("said,responseFromOwnerText\n" + rows("{en},Thank you for your kind words and do come again {n}"), EN),
+        ("product_description,experience\n" + rows("A steel kettle of {n} ounces with a lid,{en}"), EN),
+        ("1、您的出行目的,2、请说说这家酒店\n" + rows("商务出差,{zh}"), ZH),
+        (rows("Mon Apr 06 22:{bit}{stars}:45 PDT 2{n},{en}"), EN),
         (",review\n" + rows("{n},{en}"), EN),
         ("Kettle reviews of this March\n\nreview\n" + rows("{en}"), EN),
         (rows("Buyer {word},{en}"), EN),
@@ -53,6 +58,8 @@ def test_the_text_is_the_column_that_holds_reviews(content, expected, save):
     ("content", "labels"),
     [
         ("review,food_rating,overall rating\n" + rows("{en},{bit},{stars}"), STARS),
+        ("点评,卫生评分,总分\n" + rows("{zh},{bit},{stars}"), STARS),
+        ("您的建议,来源,您是否满意\n" + rows("{zh},来自{word},{word}"), WORDS),
         ("review,helpful,Grade\n" + rows("{en},{bit},{stars}"), STARS),
         ("review,category,result\n" + rows("{en},k{bit},{word}"), WORDS),
         ("review,city,result\n" + rows("{en},{word}ville,{word}"), WORDS),
@@ -71,11 +78,25 @@ def test_a_count_or_a_flag_is_not_taken_for_labels(save):
         read_corpus(save("a.csv", f"review,score,verified\n{lines}"))
 
 
+@pytest.mark.parametrize("name", ["is_mobile", "hasPhoto", "是否匿名"])
+def test_a_flag_about_something_else_is_not_the_labels(name, save, read):
+    with pytest.raises(NoLabelsError):
+        read(save("a.csv", f"review,{name}\n" + rows("{en},{bit}")))
+    assert read(save("b.csv", "review,is_positive\n" + rows("{en},{bit}"))) == list(zip(EN, "1010", strict=True))
+
+
+@pytest.mark.parametrize("second", [",Response,Open-Ended Response", ",".join(['"{""ImportId"":""Q""}"'] * 3)])
+def test_the_second_header_row_of_a_survey_is_not_a_review(second, save, read):
+    path = save("a.csv", f"Respondent ID,Rating,Any comments?\n{second}\n" + rows("{n},{stars},{en}"))
+    assert read(path) == list(zip(EN, STARS, strict=True))
+
+
 @pytest.mark.parametrize(
     ("content", "reason", "choices"),
     [
         ("text,n\n" + rows("{bit},{n}"), "no_reviews", ["text", "n"]),
         ("branch,rooms\nNorth,80\nSouth,81\nEast,82\n", "no_reviews", ["branch", "rooms"]),
+        ("said,response_text\n" + rows("{en},{zh}"), "several_texts", ["said", "response_text"]),
         ("id,first,second\n" + rows("{n},{en},{zh}"), "several_texts", ["first", "second"]),
     ],
 )

@@ -38,6 +38,10 @@ def test_sheets_with_the_same_columns_are_one_table(save_workbook):
     assert (rows["row"], rows["sheet"]) == (["March:2", "April:2", "April:3"], ["March", "April", "April"])
 
 
+def test_sheets_whose_names_of_columns_differ_in_case_are_one_table(save_workbook, read):
+    assert read(save_workbook("a.xlsx", March=TABLE[:2], April=[("Label ", "TEXT"), ROWS[1][::-1]])) == ROWS
+
+
 def test_a_sheet_for_each_label(save_workbook, read):
     assert read(save_workbook("a.xlsx", pos=[[ROWS[0][0]]], neg=[[ROWS[1][0]]])) == ROWS
 

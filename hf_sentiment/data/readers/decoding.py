@@ -38,13 +38,13 @@ class Decoder:
             raise self.refusal from error
 
 
-def read_text(path: str | os.PathLike[str], encoding: str | None = None) -> str:
+def read_text(path: str | os.PathLike[str]) -> str:
     """The whole of a small text file, such as a list of stop words."""
     path = Path(path).expanduser()
-    return "".join(find_decoder(str(path), [path], encoding).lines(path))
+    return "".join(find_decoder(str(path), [path]).lines(path))
 
 
-def find_decoder(source: str, paths: Sequence[Path], encoding: str | None, flag: str | None = None) -> Decoder:
+def find_decoder(source: str, paths: Sequence[Path], encoding: str | None = None, flag: str = "") -> Decoder:
     """One decoder for all of `paths`, since a file of one review is too short to tell its encoding."""
     content = bytearray()
     for path in paths:
@@ -63,7 +63,7 @@ def find_decoder(source: str, paths: Sequence[Path], encoding: str | None, flag:
     try:
         decoder = Decoder(_codec(encoding), "replace", refusal)
     except LookupError:
-        problem = f"{flag or 'The encoding'} {encoding} is unknown. Try one of {', '.join(ENCODINGS)}."
+        problem = f"{flag} {encoding} is unknown. Try one of {', '.join(ENCODINGS)}."
         raise ReadError(problem, "encoding", "encoding", ENCODINGS) from None
     if damaged := sum(line.count("\ufffd") for path in paths for line in decoder.lines(path)):
         logger.warning("%s has %s, read as '\ufffd'.", source, counted(damaged, "damaged character"))
@@ -75,14 +75,9 @@ def detect(content: bytes) -> tuple[str | None, str | None]:
     # chardet weighs only the start, where ASCII would drown the lines that can tell. UTF-16 cannot be cut as bytes.
     lines = [content] if content.isascii() or b"\0" in content else content.splitlines(keepends=True)
     lines[1:-1] = [*filterfalse(bytes.isascii, lines[1:-1]), *islice(filter(bytes.isascii, lines[1:-1]), _ASCII_LINES)]
+    sample = b"".join(lines).replace(b"\xa3\xe1", b"\xa4\xe1")  # chardet's Big5 lacks cp950's euro sign
     found = chardet.detect(
-        b"".join(lines).replace(
-            b"\xa3\xe1", b"\xa4\xe1"
-        ),  # chardet's Big5 is Hong Kong's, which lacks cp950's euro sign
-        max_bytes=_EXAMINED_BYTES,
-        include_encodings=_CANDIDATES,
-        no_match_encoding=None,
-        compat_names=False,
+        sample, max_bytes=_EXAMINED_BYTES, include_encodings=_CANDIDATES, no_match_encoding=None, compat_names=False
     )
     if found["encoding"] is None:
         return None, found["mime_type"]

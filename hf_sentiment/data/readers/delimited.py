@@ -2,18 +2,19 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from functools import partial
 
 from hf_sentiment.data.content import Content
 from hf_sentiment.data.options import ReadOptions
-from hf_sentiment.data.readers.grid import Row, grid_table
+from hf_sentiment.data.readers.grid import Row, grid_table, rejoined
 from hf_sentiment.data.readers.header import ROLE_VOTES, Head, contents_of, filled, find_header
 from hf_sentiment.data.readers.quoting import split_rows
 from hf_sentiment.data.table import Chunk, Table, batched, sample_of
 
 Lines = Callable[[], Iterator[str]]
 Splitter = Callable[[Iterator[str]], Iterator[Row]]
+Reading = tuple[tuple[int, float], str, Splitter]  # the strength of its evidence, its separator, its rows
 
 _FORMATS = {"\t": "TSV", ",": "CSV", ";": "CSV with semicolons", "|": "CSV with bars", "，": "CSV with wide commas"}
 _LABEL_MARKS = ("@", "###", "::", "\u3000", " ")  # which only ever stand between a review and its label
@@ -29,15 +30,12 @@ def read_delimited(name: str, lines: Lines, suffix: str, options: ReadOptions, l
     """By the separator that the content bears out best."""
     start = next(batched(lines(), len, _SNIFFED_LINES), [])
     promised = _PROMISED_SEPARATORS.get(suffix)
-    readings: list[tuple[tuple[int, float], str, Splitter]] = [
-        ((_NOTHING, 0), promised or "", partial(_whole, promised))
-    ]
+    whole = partial(_whole, promised)
+    has_header = find_header([cells for _, cells in whole(iter(start))], options)[0] is not None
+    readings: list[Reading] = [((_LONE_HEADER if has_header else _NOTHING, 0), promised or "", whole)]
     for separator in sorted([*_FORMATS, *_LABEL_MARKS], key=lambda separator: separator != promised):
         if any(separator in line for line in start):
-            found = _readings(start, separator, promised, options, labelled)
-            readings += [(strength, separator, splitter) for strength, splitter in found]
-    if find_header([cells for _, cells in _whole(promised, iter(start))], options)[0] is not None:
-        readings.append(((_LONE_HEADER, 0), *readings[0][1:]))
+            readings += _readings(start, separator, promised, options, labelled)
     (strength, _), separator, splitter = max(readings, key=lambda reading: reading[0])
     is_fasttext = 2 * sum("__label__" in line for line in start) > sum(not line.isspace() for line in start)
     if is_fasttext and strength < _HEADER:
@@ -47,15 +45,15 @@ def read_delimited(name: str, lines: Lines, suffix: str, options: ReadOptions, l
 
 def _readings(
     start: list[str], separator: str, promised: str | None, options: ReadOptions, labelled: bool
-) -> Iterator[tuple[tuple[int, float], Splitter]]:
-    """The ways in which `separator` could divide the lines, each with the strength of its evidence."""
+) -> Iterator[Reading]:
+    """The ways in which `separator` could divide the lines."""
     head = [cells for _, cells in _split(separator, iter(start)) if filled(cells)]
     # Anything but a tab can be part of prose, so content has to vouch for it.
     trusted = separator == "\t" or (promised is not None and separator not in (*_IN_PROSE, *_LABEL_MARKS))
     if separator in _FORMATS:
         header, votes = find_header(head, options)
         body = head if header is None else head[header + 1 :]
-        padded = bool(head) and _is_padded(head[header or 0])
+        padded = bool(head) and {cell[:1] for cell in head[header or 0][1:]} == {" "}  # as people type it
         columns = partial(split_rows, separator=separator, padded=padded)
         regular = any(width > 1 and count >= 0.8 * len(body) for width, count in Counter(map(len, body)).items())
         regular = regular and (header is not None or not _cuts_sentences(body))
@@ -63,22 +61,17 @@ def _readings(
         if header is not None and len(head[header]) > 1:
             is_named = votes > ROLE_VOTES or (votes == ROLE_VOTES and separator == promised)
             if is_named or (regular and (typed or trusted)):
-                yield (_HEADER, votes), columns
+                yield (_HEADER, votes), separator, columns
         elif regular and typed and separator not in _IN_PROSE:
-            yield (_TYPED_COLUMNS, typed), columns
+            yield (_TYPED_COLUMNS, typed), separator, columns
         elif regular and trusted and len(body) > 1:
-            yield (_EVEN_WIDTH, 0), columns
+            yield (_EVEN_WIDTH, 0), separator, columns
     if labelled or separator not in _IN_PROSE:
         is_mark = (trusted or separator not in (",", *_IN_PROSE)) and not _cuts_sentences(head)
         any_classes = labelled and (is_mark or bool(options.label_column))
         before, after = _margins(head, any_classes, codes=trusted)
         if (before or after) and (labelled or not _cuts_sentences(head, 1 if before else -1)):
-            yield (_LABEL_AT_AN_END, 0), partial(_around_review, separator, before, after)
-
-
-def _is_padded(row: Sequence[str]) -> bool:
-    """Whether a space follows every separator, as people type it."""
-    return len(row) > 1 and all(cell[:1] == " " for cell in row[1:])
+            yield (_LABEL_AT_AN_END, 0), separator, partial(_around_review, separator, before, after)
 
 
 def _cuts_sentences(head: Head, column: int | None = None) -> bool:
@@ -111,8 +104,8 @@ def _split(separator: str, lines: Iterator[str]) -> Iterator[Row]:
 
 def _around_review(separator: str, before: int, after: int, lines: Iterator[str]) -> Iterator[Row]:
     for number, cells in _split(separator, lines):
-        if (end := len(cells) - after) > before:
-            yield number, [*cells[:before], separator.join(cells[before:end]), *cells[end:]]
+        if len(cells) > before + after:
+            yield number, rejoined(cells, before, before + 1 + after, separator)
         else:
             yield number, [*[""] * before, separator.join(cells), *[""] * after]
 

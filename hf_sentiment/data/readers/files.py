@@ -14,7 +14,7 @@ from hf_sentiment.data.readers.decoding import find_decoder
 from hf_sentiment.data.readers.delimited import read_delimited
 from hf_sentiment.data.readers.json_records import read_json
 from hf_sentiment.data.readers.workbook import read_workbook
-from hf_sentiment.data.refusals import ReadError, not_a_table, too_large
+from hf_sentiment.data.refusals import not_a_table, too_large
 from hf_sentiment.data.table import Table
 
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
@@ -43,7 +43,7 @@ def open_table(path: Path, request: Request) -> Table:
     name, suffix, options = request.scratch.name(path), path.suffix.lower(), request.options
     with path.open("rb") as file:
         signature = file.read(4)
-    if signature == b"PAR1":
+    if signature == b"PAR1" or suffix == ".parquet":
         return read_parquet(name, path)
     if signature in _WORKBOOK_SIGNATURES:
         return read_workbook(name, path, options)
@@ -57,8 +57,6 @@ def open_table(path: Path, request: Request) -> Table:
     start = next((line[:1000].strip() for line in lines() if line.strip()), "")
     if _MARKUP.match(start):
         raise not_a_table(name, "a web page or other markup")
-    if suffix == ".parquet":
-        raise ReadError(f"{name} is not a real {suffix} file. Download it again.", "damaged")
     if suffix in JSON_SUFFIXES or _JSON.match(start):
         return replace(read_json(name, lines, size), encoding=decoder.encoding)
     return replace(read_delimited(name, lines, suffix, options, request.labelled), encoding=decoder.encoding)

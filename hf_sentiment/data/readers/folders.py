@@ -159,9 +159,7 @@ def _read_label_folders(parent: str, folders: Sequence[Path], request: Request) 
         remedy = "Point at one dataset, laid out as [SPLIT/]LABEL/FILE."
         raise ReadError(f"Cannot tell what {request.scratch.name(nested)} holds. {remedy}", "several_files")
     if len(paths) == len(folders) or any(path.suffix.lower() in TABLE_SUFFIXES for path in paths):
-        return [
-            replace(read_table(path, request), label=folder.name) for folder in folders for path in contents[folder]
-        ]
+        return [replace(read_table(path, request), label=each.name) for each in folders for path in contents[each]]
 
     decoder = find_decoder(parent, paths, request.options.encoding, request.options.flag("encoding"))
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, count, islice
 from operator import length_hint
+from statistics import multimode
 from typing import Any
 
 from hf_sentiment.data.cells import column_texts, distinct_names, free_name
@@ -11,7 +12,7 @@ from hf_sentiment.data.content import Content, judge
 from hf_sentiment.data.limits import MAX_COLUMNS
 from hf_sentiment.data.names import text_rank
 from hf_sentiment.data.options import ReadOptions
-from hf_sentiment.data.readers.header import contents_of, filled, find_header, is_data
+from hf_sentiment.data.readers.header import contents_of, continues_header, filled, find_header, is_data
 from hf_sentiment.data.refusals import too_large
 from hf_sentiment.data.table import CHUNK_CHARACTERS, CHUNK_ROWS, SAMPLE_ROWS, UNREAD_COLUMN, Chunk, Table, batched
 
@@ -30,18 +31,20 @@ def grid_table(
     start = 0 if header is None else header + 1
     header_cells = None if header is None else head[header]
     body = [row for row in head[start:] if filled(row) and row != header_cells]
+    subheader = None
     if header_cells is None:
-        widths = list(map(len, body))
-        width = max(sorted(set(widths)), key=widths.count, default=0)
+        width = min(multimode(map(len, body)), default=0)
         names = ["text"] if width == 1 else distinct_names([""] * width)
     else:
         names = distinct_names(header_cells)
+        if len(body) > 3 and continues_header(head[start], contents_of(body[1:100])):
+            subheader, body = first[start][0], body[1:]
     padded = _aligned(body, names, separator)
     contents = contents_of([[""] * len(names), *padded])
     above = [at for at in range(header or 0) if is_data(head[at], contents)]
     if len(names) == 1 and start > 1 and not filled(head[start - 2]):
         above = []  # in a lone column, only the gap below it tells a title from a review
-    fitter = _Fitter(names, contents, header_cells, separator)
+    fitter = _Fitter(names, contents, header_cells, subheader, separator)
 
     def chunks() -> Iterator[Chunk]:
         data = chain(((first[at][0], list(first[at][1])) for at in above), islice(rows(), start, None))
@@ -61,12 +64,12 @@ def _aligned(body: list[list[str]], names: list[str], separator: str) -> list[li
     width, named = len(names), [at for at, name in enumerate(names) if text_rank(name) == 0]
     fitting = [row for row in body if not filled(row[width:])]
     if 2 * len(fitting) < len(body) and len(named) == 1 and len(set(map(len, body))) > 1:
-        fitting = [_rejoined(row, named[0], width, separator) for row in body]  # no review was quoted
+        fitting = [rejoined(row, named[0], width, separator) for row in body]  # no review was quoted
     whole = [row for row in fitting if len(row) >= width]
     return [[*row, *[""] * width][:width] for row in (whole if 2 * len(whole) > len(fitting) else fitting or body)]
 
 
-def _rejoined(cells: list[str], review: int, width: int, separator: str) -> list[str]:
+def rejoined(cells: list[str], review: int, width: int, separator: str) -> list[str]:
     end = review + max(len(cells) - width, 0) + 1
     return [*cells[:review], separator.join(cells[review:end]), *cells[end:]]
 
@@ -78,6 +81,7 @@ class _Fitter:
     names: list[str]
     contents: list[Content]
     header: list[str] | None
+    subheader: int | None  # its line
     separator: str
 
     def next_chunk(self, rows: Iterator[Row]) -> Chunk:
@@ -87,7 +91,7 @@ class _Fitter:
         faults, surplus = {}, {}
         for line, cells in islice(rows, CHUNK_ROWS):
             size += sum(map(length_hint, cells), width)
-            if cells == header:
+            if cells == header or line == self.subheader:
                 faults[len(lines)] = "repeated header"
             elif len(cells) < width:
                 if not all(map(Content.admits, self.contents, cells)):
@@ -113,7 +117,7 @@ class _Fitter:
         prose = [at for at in free if self.contents[at].is_prose] or free
         if len(prose) != 1 or prose[0] != free[-1]:
             return False
-        mended = _rejoined(cells, prose[0], len(self.names), self.separator)
+        mended = rejoined(cells, prose[0], len(self.names), self.separator)
         # A bare number at either end could be half of a rating such as 1,5.
         ends = cells[prose[0]], cells[prose[0] - len(self.names)]
         if any(end[:1].isdigit() and judge(end)[0] != "words" for end in ends):

@@ -1,5 +1,6 @@
 """Which row names the columns: the one that is most unlike the rows below it."""
 
+import re
 from collections.abc import Sequence
 from itertools import zip_longest
 
@@ -15,6 +16,7 @@ ROLE_VOTES = 3  # for a cell that names the text or the label column
 _MAX_TITLE_ROWS = 30
 _LONE_TITLE_ROWS = 5
 _COMPARED_ROWS = 100
+_NUMBERED_QUESTION = re.compile(r"Q?\d+[、.]\s*[您请請]")
 
 
 def filled(row: Sequence[str]) -> int:
@@ -60,6 +62,16 @@ def is_data(row: Sequence[str], contents: Sequence[Content]) -> bool:
     return fitting and any(content.is_typed or judge(cell)[1] >= 3 for cell, content in usual)
 
 
+def continues_header(row: Sequence[str], contents: Sequence[Content]) -> bool:
+    """Whether a row just under the header describes the columns further, as in the exports of survey tools."""
+    if len(row) < 2 or len(row) != len(contents):
+        return False
+    typed = [(cell.strip(), content) for cell, content in zip(row, contents, strict=True) if content.is_typed]
+    lacks_id = any(not cell and content.kind == "code" and content.filled for cell, content in typed)
+    fits = {content.admits(cell) for cell, content in typed if cell}
+    return (lacks_id and fits == {False}) or all(cell.startswith('{"ImportId"') for cell in row)
+
+
 def _role(cell: str, options: ReadOptions) -> str | None:
     for role, rank in (("text_column", text_rank), ("label_column", label_rank)):
         wanted = str(getattr(options, role) or "")
@@ -78,6 +90,8 @@ def _votes(cell: str, column: Content, options: ReadOptions) -> int:
         return -2 * ROLE_VOTES if column.is_classes else 0 if cell[0].isalpha() and len(cell) < 4 else -1
     if _role(cell, options):
         return ROLE_VOTES
+    if _NUMBERED_QUESTION.match(cell):
+        return 1
     if words >= 4 and column.is_prose and not is_usual_name(cell):
         return 0 if cell.rstrip().endswith(("?", "？", ":", "：")) else -1
     stands_out = column.is_typed and any(map(str.isalpha, cell))

@@ -13,9 +13,11 @@ from hf_sentiment.data.refusals import ReadError, too_large
 from hf_sentiment.data.table import SAMPLE_ROWS, UNREAD_COLUMN, Chunk, Table, batched, sample_of
 
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
-_WRAPPER = re.compile(r"data|records|rows|items|results?|list|.*(reviews|comments)", re.IGNORECASE)
+_WRAPPER = re.compile(
+    r"data|records|rows|items|results?|.*(reviews|comments|(^|rate|review|comment)_?list)", re.IGNORECASE
+)
 _TOO_DEEP = f"JSON nested over {MAX_JSON_DEPTH} deep"
-_decode = json.JSONDecoder().raw_decode
+_decode = json.JSONDecoder().raw_decode  # faster than `json.loads` on short lines
 
 
 def read_json(name: str, lines: Callable[[], Iterator[str]], size: int) -> Table:
@@ -107,22 +109,23 @@ def _records(name: str, content: str) -> list[Any]:
 
 def _unwrap(document: dict[str, Any]) -> list[Any] | None:
     """The records of `{"data": [...]}`, of pandas' object of columns, or of a single review."""
-    values = list(document.values())
-    lists = {
-        key: value
-        for key, value in document.items()
-        if isinstance(value, list) and value[:1] and isinstance(value[0], dict)
-    }
-    wrapped = [value for key, value in lists.items() if _WRAPPER.fullmatch(key)]
-    if not wrapped and any(isinstance(value, str) and text_rank(key) == 0 for key, value in document.items()):
+    is_review = any(isinstance(value, str) and text_rank(key) == 0 for key, value in document.items())
+    if is_review and not any(_WRAPPER.fullmatch(key) and isinstance(document[key], list) for key in document):
         return [document]  # any list in it holds its replies or its pictures
-    if lists:
-        return (wrapped or [*lists.values()])[0] if len(wrapped or lists) == 1 else None
-    inner = [value for key, value in document.items() if isinstance(value, dict) and _WRAPPER.fullmatch(key)]
-    if len(inner) == 1 and not any(key.isdigit() for key in inner[0]):
-        return _unwrap(inner[0])
+    if lists := list(_lists_of_objects(document)):
+        lists = [(key, records) for key, records in lists if _WRAPPER.fullmatch(key)] or lists
+        return lists[0][1] if len(lists) == 1 else None
+    values = list(document.values())
     if values and all(isinstance(value, dict) and value.keys() == values[0].keys() for value in values):
         return [{key: column[row] for key, column in document.items()} for row in values[0]]
     if all(isinstance(value, list) and len(value) == len(values[0]) for value in values):
         return [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
     return [document]
+
+
+def _lists_of_objects(document: dict[str, Any]) -> Iterator[tuple[str, list[Any]]]:
+    for key, value in document.items():
+        if isinstance(value, list) and value and isinstance(value[0], dict):
+            yield key, value
+        elif isinstance(value, dict) and not any(map(str.isdigit, value)):  # numbers are the rows of a pandas column
+            yield from _lists_of_objects(value)

@@ -10,7 +10,7 @@ from typing import Any
 
 from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
-from hf_sentiment.data.cells import find_name, free_name
+from hf_sentiment.data.cells import find_name, free_name, name_key
 from hf_sentiment.data.columns import choice, text_candidates
 from hf_sentiment.data.names import UNNAMED, text_rank
 from hf_sentiment.data.options import ReadOptions
@@ -19,9 +19,7 @@ from hf_sentiment.data.refusals import ReadError
 from hf_sentiment.data.table import Chunk, Table
 from hf_sentiment.data.xlsx import check_size
 
-_ABOUT = re.compile(
-    r"info(rmation)?|read ?me|notes?|about|legend|meta(data)?|instructions|.*[说說]明|[备備][注註]", re.I
-)
+_ABOUT = re.compile(r"(?i)info(rmation)?|read ?me|notes?|about|legend|meta(data)?|instructions|.*[说說]明|[备備][注註]")
 
 
 def read_workbook(name: str, path: Path, options: ReadOptions) -> Table:
@@ -44,7 +42,7 @@ def read_workbook(name: str, path: Path, options: ReadOptions) -> Table:
     groups: dict[object, list[Table]] = {}
     for title in [title for title in shown if rows[title]] or shown[:1]:
         table, header = grid_table(name, "workbook", partial(iter, rows[title]), options)
-        key = frozenset(table.columns), bool(_ABOUT.fullmatch(title))
+        key = *sorted(map(name_key, table.columns)), bool(_ABOUT.fullmatch(title))
         groups.setdefault(key, []).append(replace(table, sheets={title: header}))
     tables = [_joined(group) for group in groups.values()]
     if not tables:
@@ -59,17 +57,14 @@ def _choose(name: str, tables: list[Table], options: ReadOptions) -> Table:
     rivals = [table for table in tables if not wanted.isdigit() and find_name(wanted, table.columns)]
     rivals = rivals or [table for table in tables if text_candidates(table)]
     rivals = [table for table in rivals if not all(map(_ABOUT.fullmatch, table.sheets))] or rivals
-    if len(rivals) > 1:
-        named = [table for table in rivals if _is_named(table)]
-        if len(named) == 1 and named[0] is max(rivals, key=lambda table: len(table.sample[table.columns[0]])):
-            return named[0]
-    if len(rivals) != 1:
-        titles = [title for table in rivals or tables for title in table.sheets]
-        problem = (
-            f"Several sheets of {name} could hold the reviews." if rivals else f"No sheet of {name} holds reviews."
-        )
-        raise choice(problem, "several_sheets" if rivals else "no_reviews", options, "sheet", titles)
-    return rivals[0]
+    named = [table for table in rivals if _is_named(table)]
+    if len(named) == 1 and named[0].sampled_rows == max(table.sampled_rows for table in rivals):
+        rivals = named
+    if len(rivals) == 1:
+        return rivals[0]
+    titles = [title for table in rivals or tables for title in table.sheets]
+    problem = f"Several sheets of {name} could hold the reviews." if rivals else f"No sheet of {name} holds reviews."
+    raise choice(problem, "several_sheets" if rivals else "no_reviews", options, "sheet", titles)
 
 
 def _is_named(table: Table) -> bool:
@@ -78,22 +73,28 @@ def _is_named(table: Table) -> bool:
 
 
 def _joined(tables: list[Table]) -> Table:
-    """Sheets with the same columns as one table. If there are several, one more column holds each row's sheet."""
+    """Sheets with the same columns as one table, with one more column that holds each row's sheet."""
     sheets = {title: header for table in tables for title, header in table.sheets.items()}
     first = tables[0]
-    column = free_name("sheet", first.columns) if len(tables) > 1 else None
+    column = free_name("sheet", first.columns)
+
+    def renamed(table: Table, columns: dict[str, Any], titles: list[Any]) -> dict[str, Any]:
+        ours = dict(zip(sorted(table.columns, key=name_key), sorted(first.columns, key=name_key), strict=True))
+        return {ours[name]: cells for name, cells in columns.items()} | {column: titles}
 
     def chunks() -> Iterator[Chunk]:
         for title, table in zip(sheets, tables, strict=True):
             for chunk in table.chunks():
-                if column:
+                if len(tables) > 1:
                     blank = chunk.empty_rows(range(len(chunk)))
-                    chunk.columns[column] = [None if at in blank else title for at in range(len(chunk))]
+                    titles = [None if at in blank else title for at in range(len(chunk))]
+                    chunk.columns = renamed(table, chunk.columns, titles)
                 yield replace(chunk, sheet=title)
 
-    sample = {name: [cell for table in tables for cell in table.sample[name]] for name in first.columns}
-    if column:
-        sample[column] = [title for table in tables for title in table.sheets for _ in table.sample[first.columns[0]]]
+    if len(tables) == 1:
+        return replace(first, chunks=chunks)
+    samples = [renamed(table, table.sample, [*table.sheets] * table.sampled_rows) for table in tables]
+    sample = {name: [cell for part in samples for cell in part[name]] for name in samples[0]}
     titles = sum(table.title_rows for table in tables)
     return replace(first, sample=sample, chunks=chunks, sheets=sheets, title_rows=titles)
 
