@@ -19,9 +19,15 @@ _FUNCTION = (
     r"|our|your|his|her|its|their|this|these|those|there|which|who|(?:i|we|you|they|it|that)['’]\w+"
     r"|[的地得了着著啊吧呢吗嗎呀哦啦嘛和与與跟在就都又还還有而且但把被]|[我你他她它][们們]?|[这這那一][个個]|[这這那]"
 )
+_CONNECTIVE = (
+    r"though|although|however|yet|still|while|whereas|because|since|if|unless|when|than|then|also|therefore|thus"
+    r"|despite|nevertheless|nonetheless|otherwise|besides|anyway"
+    r"|才|[却卻]|[虽雖][然说說]?|[尽儘]管|即[使便]|不[过過]|可是|只是|然[而后後]|因[为為此]|所以|如果|或者?|[并並]且|以及"
+)
 _OPENS = re.compile(rf"(?:{_NEGATION}|{_DEGREE})(?:(?=[{_HAN}])(?:{_NEGATION}|{_DEGREE}|{_BRIDGE}))*")
 _BRIDGES = re.compile(_BRIDGE)
-_EMPTY = re.compile(rf"(?:{_DEGREE}|{_BRIDGE}|{_FUNCTION})(?:(?=[{_HAN}])(?:{_DEGREE}|{_BRIDGE}|{_FUNCTION}))?")
+_FILLER = f"{_DEGREE}|{_BRIDGE}|{_FUNCTION}|{_CONNECTIVE}"
+_EMPTY = re.compile(rf"(?:{_FILLER})(?:(?=[{_HAN}])(?:{_FILLER}))?")
 
 
 def find_phrases(text: str) -> list[tuple[int, int]]:

@@ -11,6 +11,8 @@ import pytest
         ("房間不是很乾淨", ["房間", "不是很乾淨"]),
         ("The bed is not bad, and it wasn't at all dirty.", ["bed", "not bad", "wasn't at all dirty"]),
         ("No. Very, very clean 😀", ["No", "very clean", "😀"]),
+        ("The bed was clean, though.", ["bed", "clean"]),
+        ("虽然早餐一般，服务才满意", ["早餐", "一般", "服务", "满意"]),
         ("!", ["!"]),
     ],
 )
