@@ -36,6 +36,8 @@ def identify(settings: Settings, sizes: Sizes, corpus: Corpus, unlabelled: pa.Ta
 
 
 def first_change(before: Identity, now: Identity) -> str | None:
+    if any(key[0] == "-" for key in before.keys() ^ now.keys()):  # a setting came or went
+        return "the version of hf-sentiment changed"
     for key in sorted(before.keys() | now.keys()):
         if before.get(key) != now.get(key):
             return f"{key} was {before.get(key)} and is now {now.get(key)}" if key[0] == "-" else f"{key} changed"

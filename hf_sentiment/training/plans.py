@@ -1,7 +1,7 @@
 """Three ways to use the labelled rows: hold some out, cross-validate, or take them as corrections."""
 
 import logging
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ from hf_sentiment._utils.progress import Stopwatch
 from hf_sentiment.evaluation.calibration import EVIDENCE, calibrated_loss
 from hf_sentiment.inference.torch_backend import own_logits, own_shortcut_logits
 from hf_sentiment.saved.record import Epoch
+from hf_sentiment.training.checkpoints import State
 from hf_sentiment.training.corrections import with_rehearsal
 from hf_sentiment.training.dataset import Rows
 from hf_sentiment.training.frozen import CachedStates
@@ -22,7 +23,7 @@ from hf_sentiment.training.job import Job
 from hf_sentiment.training.monitoring import Monitor
 from hf_sentiment.training.objective import Objective
 from hf_sentiment.training.processes import on_main_process
-from hf_sentiment.training.trainer import Schedule, State, Trainer
+from hf_sentiment.training.trainer import Schedule, Trainer
 
 logger = logging.getLogger(__name__)
 
@@ -110,7 +111,6 @@ class Plans:
         try:
             examples = [self._examples(model, rows) if rows else None for rows in splits]
             objective = Objective(model, settings, job.dataset.class_counts)
-            settings = settings if picks_epoch else replace(settings, patience=10**9)
             with self.watch("epochs"):
                 return Trainer(self.accelerator, objective, settings, schedule, *examples).fit()  # type: ignore[arg-type]
         finally:

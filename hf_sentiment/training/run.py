@@ -10,7 +10,7 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
-from accelerate import Accelerator, DistributedDataParallelKwargs, PartialState
+from accelerate import Accelerator, PartialState
 from accelerate.state import AcceleratorState
 
 from hf_sentiment._utils.fields import distribute, takes_options
@@ -74,11 +74,9 @@ def _claim_output(settings: Settings, to: Destination, claims: ExitStack) -> Pat
 
 
 def _accelerator(job: Job, on_cpu: bool, trackers: list[str], logs: Path) -> Accelerator:
-    ddp = DistributedDataParallelKwargs(broadcast_buffers=False)
     accelerator = Accelerator(
         cpu=on_cpu,
         mixed_precision=job.settings.precision,
-        kwargs_handlers=[ddp],
         log_with=trackers or None,
         project_dir=logs,
     )

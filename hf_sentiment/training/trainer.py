@@ -4,34 +4,33 @@ import logging
 import math
 import time
 from contextlib import ExitStack, nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
 import torch
 from accelerate import Accelerator
+from torch.nn.parallel import DistributedDataParallel
 
-from hf_sentiment._utils.atomic import atomic_file
 from hf_sentiment._utils.progress import Progress
 from hf_sentiment.errors import UserError
 from hf_sentiment.evaluation.calibration import calibrated_loss, cross_entropy
 from hf_sentiment.evaluation.scores import confusion_matrix, macro_f1
 from hf_sentiment.inference.torch_backend import token_budget
-from hf_sentiment.saved.record import Epoch
 from hf_sentiment.text.tokens import batches_within
 from hf_sentiment.training.active_rows import ActiveRows, active_rows
 from hf_sentiment.training.batching import endless_batches, epoch_batches
+from hf_sentiment.training.checkpoints import State, restore_checkpoint, save_checkpoint
 from hf_sentiment.training.forecast import Forecast
 from hf_sentiment.training.inputs import Examples
 from hf_sentiment.training.monitoring import Monitor
 from hf_sentiment.training.objective import Objective
+from hf_sentiment.training.optimiser import Optimiser
+from hf_sentiment.training.processes import summed
 from hf_sentiment.training.settings import Settings
 
 logger = logging.getLogger(__name__)
-
-WARM_UP_SHARE = 0.1
-MAX_GRADIENT_NORM = 1.0
 
 # Self-training: the model learns to give a noised, unlabelled review the answer that it gives the clean one.
 UNLABELLED_BATCH = 64
@@ -39,20 +38,6 @@ GUESS_RAMP = (0.1, 0.35)  # the share of training over which its guesses come to
 GUESS_SHARPNESS = 2.0
 
 _PADDING = np.array([0])  # batches are padded with this id, whatever it stands for
-
-
-@dataclass
-class State:
-    """With the weights and the optimiser, all that a resumed run needs: every random draw follows from the step."""
-
-    step: int = 0
-    epoch_loss: float = 0.0
-    epoch_seconds: float = 0.0
-    history: list[Epoch] = field(default_factory=list)
-    best_epoch: int = 0  # 0 is the model as it started
-    best_loss: float = math.inf
-    best_weights: dict[str, torch.Tensor] = field(default_factory=dict)
-    best_logits: torch.Tensor | None = None
 
 
 @dataclass(frozen=True)
@@ -96,35 +81,20 @@ class Trainer:
                 parts = filter(None, (self.train, self.validation, self.unlabelled))
                 ids = [_PADDING, *(part.tokens.ids for part in parts)]
                 self.rows = stack.enter_context(active_rows(self.model, ids))
-            self._prepare_optimiser()
-            self.table_rate = self.settings.encoder_learning_rate if is_transformer else self.settings.learning_rate
+            self.optimiser = Optimiser(self.accelerator, self.objective, self.settings, self.rows)
+            self.objective = self.accelerator.prepare(self.objective)
+            if isinstance(self.objective, DistributedDataParallel):
+                # No buffer changes, and the processes make unequal numbers of passes, so a broadcast would hang.
+                self.objective.broadcast_buffers = False
             if self.schedule.checkpoint.exists():
                 self._restore()
             elif self.schedule.starts_trained and self.schedule.picks_epoch:
                 self._validate(epoch=0)
             self._run_epochs()
             if self.state.best_weights:
-                _assign(self.weights, self.state.best_weights)
+                self.optimiser.load_weights(self.state.best_weights)
         self.model.eval().zero_grad()
         return self.state
-
-    def _prepare_optimiser(self) -> None:
-        settings = self.settings
-        self.weights: dict[str, torch.Tensor] = {
-            name: weight for name, weight in self.objective.named_parameters() if weight.requires_grad
-        }
-        self.parameters = list(self.weights.values())
-        groups: dict[tuple[float | None, float | None], list[torch.Tensor]] = {}
-        for name, weight in self.weights.items():
-            rate = settings.encoder_learning_rate if ".transformer." in name else settings.learning_rate
-            groups.setdefault((rate, settings.weight_decay if weight.ndim > 1 else 0.0), []).append(weight)
-        optimiser = torch.optim.AdamW(
-            [{"params": group, "peak": rate, "weight_decay": decay} for (rate, decay), group in groups.items()],
-            fused=True,
-        )
-        self.objective, self.optimiser = self.accelerator.prepare(self.objective, optimiser)
-        self.row_moments = {"squares": self.rows.squares, "last_steps": self.rows.last_steps} if self.rows else {}
-        self.weights |= {"rows": self.rows.table} if self.rows else {}
 
     def _run_epochs(self) -> None:
         state, seed, saved_at = self.state, self.settings.seed, time.monotonic()
@@ -156,7 +126,8 @@ class Trainer:
     def _is_stale(self) -> bool:
         """Epochs since the best one do not count until self-training is at full strength."""
         ramp = GUESS_RAMP[1] * self.total_steps / self.steps_per_epoch if self.unlabelled else 0
-        return len(self.state.history) - max(self.state.best_epoch, ramp) >= self.settings.patience
+        stale_epochs = len(self.state.history) - max(self.state.best_epoch, ramp)
+        return self.schedule.picks_epoch and stale_epochs >= self.settings.patience
 
     def _step(self, rows: np.ndarray) -> None:
         accelerator, state, started = self.accelerator, self.state, time.perf_counter()
@@ -180,34 +151,16 @@ class Trainer:
                 loss = self.objective(*self.train.batch(part), self.train.targets_of(part), share)
                 accelerator.backward(loss * (processes / len(rows)))
             total += loss.detach()
-        state.epoch_loss += (summed := self._finite(self._summed(total)).item())
+        state.epoch_loss += (step_loss := self._finite(summed(accelerator, total)).item())
 
         state.step += 1
-        self.schedule.monitor.step(self.schedule.title, state.step, summed / len(rows))
-        self._update(1.0 if self.plain else min(share / WARM_UP_SHARE, (1 - share) / (1 - WARM_UP_SHARE)))
+        self.schedule.monitor.step(self.schedule.title, state.step, step_loss / len(rows))
+        self.optimiser.update(state.step, share)
         state.epoch_seconds += time.perf_counter() - started
-
-    def _update(self, rate_share: float) -> None:
-        accelerator = self.accelerator
-        if self.rows and self.rows.active.grad is not None:
-            gradient = self._summed(self.rows.active.grad)
-            if accelerator.scaler:
-                gradient = (gradient / accelerator.scaler.get_scale()).nan_to_num(0, 0, 0)
-            self.rows.update(gradient, (self.table_rate or 0) * rate_share, self.state.step)
-        if not self.plain:
-            accelerator.clip_grad_norm_(self.parameters, MAX_GRADIENT_NORM)
-        for group in self.optimiser.param_groups:
-            group["lr"] = group["peak"] * rate_share
-        self.optimiser.step()
-        for weight in self.parameters:
-            weight.grad = None
 
     def _seed(self, seed: int) -> None:
         # `manual_seed` looks for every kind of accelerator, which takes a tenth of a small model's step.
         (torch.default_generator if self.accelerator.device.type == "cpu" else torch).manual_seed(seed)
-
-    def _summed(self, values: torch.Tensor) -> torch.Tensor:
-        return self.accelerator.reduce(values, "sum") if self.accelerator.num_processes > 1 else values
 
     def _own_parts(self, examples: Examples, rows: np.ndarray) -> list[np.ndarray]:
         """This process's rows. Long ones go a few at a time, which bounds memory and leaves the gradient the same."""
@@ -230,14 +183,14 @@ class Trainer:
         batches = batches_within(examples.lengths, self.budget)
         for rows in batches[accelerator.process_index :: accelerator.num_processes]:
             logits[rows] = self.objective(*examples.batch(rows)).float()
-        logits, answers = self._finite(self._summed(logits)).cpu(), examples.class_ids
+        logits, answers = self._finite(summed(accelerator, logits)).cpu(), examples.class_ids
         # Judged after calibration, an epoch is not held back for a confidence that calibration will remove.
         loss = (cross_entropy if self.plain else calibrated_loss)(logits.numpy(), answers)
         if not self.schedule.picks_epoch:
             state.best_epoch, state.best_logits = epoch, logits
         elif loss < state.best_loss:
             state.best_epoch, state.best_logits, state.best_loss = epoch, logits, loss
-            state.best_weights = {name: weight.detach().to("cpu", copy=True) for name, weight in self.weights.items()}
+            state.best_weights = self.optimiser.copy_weights()
         confusion = confusion_matrix(answers, logits.numpy().argmax(1), logits.shape[1])
         accuracy = float(confusion.trace() / confusion.sum())
         return {"validation_loss": loss, "validation_accuracy": accuracy, "validation_macro_f1": macro_f1(confusion)}
@@ -265,28 +218,10 @@ class Trainer:
         return values
 
     def _save(self) -> None:
-        if not self.accelerator.is_main_process:
-            return
-        scaler = self.accelerator.scaler
-        content = {
-            "state": vars(self.state),
-            "weights": {name: weight.detach() for name, weight in (self.weights | self.row_moments).items()},
-            "optimiser": self.optimiser.state_dict(),
-            "scaler": scaler and scaler.state_dict(),
-        }
-        with atomic_file(self.schedule.checkpoint) as file:
-            torch.save(content, file)
+        if self.accelerator.is_main_process:
+            save_checkpoint(self.schedule.checkpoint, self.state, self.optimiser)
 
     def _restore(self) -> None:
-        content = torch.load(self.schedule.checkpoint, map_location="cpu", weights_only=True)
-        self.state = State(**content["state"])
-        _assign(self.weights | self.row_moments, content["weights"])
-        self.optimiser.load_state_dict(content["optimiser"])
-        if content["scaler"] and self.accelerator.scaler:
-            self.accelerator.scaler.load_state_dict(content["scaler"])
-        logger.info("Resuming at step %d of %d", self.state.step + 1, self.total_steps)
-
-
-def _assign(tensors: dict[str, torch.Tensor], values: dict[str, torch.Tensor]) -> None:
-    for name, tensor in tensors.items():
-        tensor.data.copy_(values[name])
+        self.state = restore_checkpoint(self.schedule.checkpoint, self.optimiser)
+        if self.state.step < self.total_steps and not self._is_stale():
+            logger.info("Resuming at step %d of %d", self.state.step + 1, self.total_steps)

@@ -10,12 +10,13 @@ from pathlib import Path
 
 import pytest
 import torch
-from support import frame
+from support import SAVED_TEXTCNN, frame
 
 import hf_sentiment
 from hf_sentiment import UserError
 from hf_sentiment.models import SentimentForSequenceClassification
 from hf_sentiment.saved import output as folders
+from hf_sentiment.training.identity import first_change
 from hf_sentiment.training.trainer import Trainer
 
 
@@ -64,6 +65,18 @@ def test_self_training_resumes_to_the_same_weights(tiny, tmp_path, monkeypatch):
     resumed = hf_sentiment.train(frame(240), resume=True, output=tmp_path / "broken", **options)
     unbroken = hf_sentiment.train(frame(240), output=tmp_path / "unbroken", **options)
     assert weights(resumed.folder) == weights(unbroken.folder)
+
+
+def test_cross_validation_resumes_to_the_same_weights(tmp_path, monkeypatch):
+    options = {"from_model": SAVED_TEXTCNN, "epochs": 2, "batch_size": 24}
+    interrupt(monkeypatch, 13, checkpoint_minutes=0, output=tmp_path / "broken", **options)
+    resumed = hf_sentiment.train(frame(240), resume=True, output=tmp_path / "broken", **options)
+    unbroken = hf_sentiment.train(frame(240), output=tmp_path / "unbroken", **options)
+    assert resumed.record["plan"] == "folds" and weights(resumed.folder) == weights(unbroken.folder)
+
+
+def test_a_run_from_before_a_setting_existed_blames_the_version():
+    assert first_change({"--seed": "0"}, {"--seed": "0", "--scopes": "None"}) == "the version of hf-sentiment changed"
 
 
 def test_a_killed_process_resumes_to_the_same_weights(tiny, trained, tmp_path):

@@ -3,7 +3,7 @@ import sys
 
 import numpy as np
 import pytest
-from support import frame, reviews, run_python
+from support import SAVED_TEXTCNN, frame, reviews, run_python
 
 import hf_sentiment
 
@@ -31,6 +31,7 @@ def test_two_processes_train_the_model_that_one_does(tiny, tmp_path):
     runs.append(runs[-1] | {"freeze_encoder": True, "output": str(tmp_path / "frozen")})
     frame(100, seed=8)[["text"]].to_csv(pool := tmp_path / "pool.csv", index=False)
     runs.append(runs[0] | {"unlabelled": str(pool), "output": str(tmp_path / "self-trained")})
+    runs.append(exact | {"from_model": str(SAVED_TEXTCNN), "device": "cpu", "output": str(tmp_path / "folds")})
     launch = ["-m", "torch.distributed.run", "--nproc-per-node=2", "--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0"]
     done = run_python(
         *launch,
@@ -41,12 +42,13 @@ def test_two_processes_train_the_model_that_one_does(tiny, tmp_path):
         env={"GLOO_SOCKET_IFNAME": "lo"},
     )
     assert "refused on 0;" in done.stdout and "refused on 1;" in done.stdout
+    assert "FutureWarning" not in done.stderr
 
     texts = reviews(30, seed=1)[0]
     for options in runs:
         shared = hf_sentiment.load(options["output"])
         alone = hf_sentiment.train(data, **options | {"output": options["output"] + "-alone"})
-        assert shared.record["reports"]["validation"]["rows"] == alone.record["data"]["splits"]["validation"]["rows"]
+        assert shared.record["reports"]["validation"]["rows"] == alone.record["reports"]["validation"]["rows"]
         for figure in ("train_loss", "validation_loss"):
             assert shared.record["history"][-1][figure] == pytest.approx(alone.record["history"][-1][figure], abs=5e-3)
         np.testing.assert_allclose(shared.probabilities(texts), alone.probabilities(texts), atol=0.02)
