@@ -82,6 +82,8 @@ def _save(comparison: Comparison, runs: dict[str, list[Run]], folder: Path) -> N
     if histories := {name: run.history for name, run in first.items() if run.history}:
         plots.plot_curves(histories, folder / "curves.png")
     reports = {name: Report(**run.reports[comparison.split]) for name, run in first.items()}
-    plots.plot_confusions(reports, folder / "confusion.png")
+    # A model of very many classes records no matrix.
+    if all(report.confusion for report in reports.values()):
+        plots.plot_confusions(reports, folder / "confusion.png")
     points = {row.model: (row.reviews_per_second, getattr(row, comparison.criterion)) for row in comparison.standings}
     plots.plot_accuracy_against_speed(points, folder / "speed.png", comparison.criterion.replace("_f1", "-F1"))

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from hf_sentiment._utils.terminal import format_table
-from hf_sentiment.evaluation.scores import calibration_error
+from hf_sentiment.evaluation.scores import calibration_error, recall_noise
 
 _WIDEST_MATRIX = 12
 _MIN_SCORES = (0.6, 0.7, 0.8, 0.9, 0.95)
@@ -80,8 +80,7 @@ class Report:
         if len(counts) < 2 or self.accuracy_interval[0] > (share := counts[commonest] / self.rows):
             return None
         recalls = np.array([self.classes[label]["recall"] for label in counts])
-        chance = 1 / len(counts)
-        noise = np.sqrt((chance * (1 - chance) / np.array(list(counts.values()))).sum()) / len(counts)
+        chance, noise = 1 / len(counts), recall_noise(np.array(list(counts.values())))
         always = f"always answering {commonest!r}, which scores {share:.1%}"
         if recalls.mean() - chance > 1.96 * noise:
             return (

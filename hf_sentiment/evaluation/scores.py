@@ -20,6 +20,12 @@ def macro_scores(confusion: np.ndarray) -> np.ndarray:
     return class_scores(confusion)[confusion.sum(0) + confusion.sum(1) > 0].mean(0)
 
 
+def recall_noise(class_counts: np.ndarray) -> float:
+    """The standard error of the mean recall of a model that guesses."""
+    chance = 1 / len(class_counts)
+    return float(np.sqrt((chance * (1 - chance) / class_counts).sum()) * chance)
+
+
 def macro_f1(confusion: np.ndarray) -> float:
     return float(macro_scores(confusion)[2])
 

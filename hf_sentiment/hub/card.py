@@ -70,22 +70,32 @@ def write_card(folder: Path, record: TrainingRecord, license: str | None = None)
         language=_language(data),
         example=_EXAMPLES.get(data["language"]),
         chosen=_chosen(record, design.reads),
-        from_builtin=settings["from_model"] == BUILTIN,
+        parent_is_builtin=settings["from_model"] == BUILTIN,
+        from_builtin=_started_from_builtin(record),
         plots={Path(name).stem: name for name in (CONFUSION_PLOT, CURVES_PLOT) if (folder / name).exists()},
     )
 
 
 def write_card_without_figures(folder: Path, earlier: Path | None) -> None:
     """For weights that nobody has scored. They keep the origin and the licence of the model in `earlier`."""
-    card, from_builtin = None, False
+    card, from_builtin = None, bool(earlier and has_builtin_terms(earlier))
     if earlier and (earlier / CARD).exists():
         with loading(str(earlier / CARD), "Mend it, and save it as UTF-8."):
             card = ModelCard((earlier / CARD).read_text(encoding="utf-8-sig"), ignore_metadata_errors=True)
-        record = read_record(earlier)
-        from_builtin = _BUILTIN_TERMS in card.text or (record is not None and record == read_record(BUILTIN_FOLDER))
     config, metadata = read_config(folder), inherited_metadata(card).to_yaml()
     labels = Task.from_config({"id2label": {0: "LABEL_0", 1: "LABEL_1"}} | config).labels
     _render(folder, "unscored.md.jinja", config, metadata=metadata, labels=labels, from_builtin=from_builtin)
+
+
+def has_builtin_terms(folder: Path) -> bool:
+    """Whether the model is the built-in one, or descends from it. Weights that nobody has scored have only a card."""
+    if record := read_record(folder):
+        return _started_from_builtin(record) or record == read_record(BUILTIN_FOLDER)
+    return (folder / CARD).exists() and _BUILTIN_TERMS.encode() in (folder / CARD).read_bytes()
+
+
+def _started_from_builtin(record: TrainingRecord) -> bool:
+    return record.get("from_builtin") or record["settings"]["from_model"] == BUILTIN
 
 
 def draw_plots(folder: Path, record: TrainingRecord) -> None:

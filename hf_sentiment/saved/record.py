@@ -55,5 +55,6 @@ class TrainingRecord(TypedDict):
     device: str
     versions: dict[str, str]
     plan: NotRequired[str]  # holdout, folds or corrections
+    from_builtin: NotRequired[bool]  # it, or a model that it came from, started from the built-in one
     network: NotRequired[Reports]  # without its n-gram shortcut
     starting_point: NotRequired[Reports]  # the model of --from, before training

@@ -80,6 +80,10 @@ class Dataset:
     def class_counts(self) -> np.ndarray:
         return np.bincount(self.train.class_ids, minlength=len(self.labels))
 
+    @property
+    def rows_to_learn(self) -> int:
+        return len(self.train) + len(self.unlabelled)
+
     @cached_property
     def folds(self) -> list[tuple[Rows, Rows]]:
         """Pairs of rows to learn from and rows held out. Classes are spread evenly, and copies stay together."""
@@ -147,12 +151,15 @@ def gather(splits: dict[str, pa.Table], labels: list[str], pool: pa.Table) -> Da
 
 
 def only_chinese(dataset: Dataset) -> Dataset:
-    kept = replace(dataset, train=dataset.train.take(np.flatnonzero(is_chinese(dataset.train.texts))))
+    train, unlabelled = (
+        rows.take(np.flatnonzero(is_chinese(rows.texts))) if rows else rows
+        for rows in (dataset.train, dataset.unlabelled)
+    )
+    kept = replace(dataset, train=train, unlabelled=unlabelled)
     if (lost := (kept.class_counts == 0) & (dataset.class_counts > 0)).any():
         raise UserError(
             f"--chinese-only leaves no training review labelled {dataset.labels[lost.argmax()]!r}. Leave it out."
         )
-    logger.warning("Dropped %s training reviews that are not Chinese.", f"{len(dataset.train) - len(kept.train):,}")
     return kept
 
 

@@ -39,6 +39,7 @@ logger = logging.getLogger(__name__)
 Model = SentimentForSequenceClassification
 
 TRAINING_TOKENS = 2048  # of a word-vector model that has no limit of its own: what training reads of one review
+MOST_INHERITED_WEIGHTS = 16_000_000  # of a shortcut, which gains a column for each new label
 
 
 def initialise(
@@ -57,11 +58,11 @@ def initialise(
             tokenizer, encode = wrap(words, pad_token=PAD, unk_token=UNKNOWN, eos_token=END), WordEncoder.of(words)
         fields = {"max_tokens": None} | fields | {"vocab_size": words.get_vocab_size()}
         if start and start.is_whole:
-            model = _continued(start, fields, words, settings)
+            model = _continued(start, fields, words, _keeps_shortcut(start, settings, len(dataset.labels)))
         else:
             model = _with_word_vectors(settings, fields, words, start, lambda: encode(texts), watch)
     elif start:
-        model, tokenizer = _continued(start, fields, None, settings), start.classifier.tokenizer
+        model, tokenizer = _continued(start, fields, None, keeps_shortcut=False), start.classifier.tokenizer
         check_coverage(tokenizer, texts, f"the model {settings.from_model}")
     else:
         model, tokenizer = from_encoder(settings, fields, texts)
@@ -162,13 +163,17 @@ def _with_word_vectors(
     return model
 
 
-def _continued(start: StartingPoint, fields: dict[str, Any], words: Tokenizer | None, settings: Settings) -> Model:
+def _keeps_shortcut(start: StartingPoint, settings: Settings, classes: int) -> bool:
+    weights = start.saved.config.get("ngram_slots", 0) * classes
+    return bool(settings.shortcut) and (classes <= len(start.classifier.labels) or weights <= MOST_INHERITED_WEIGHTS)
+
+
+def _continued(start: StartingPoint, fields: dict[str, Any], words: Tokenizer | None, keeps_shortcut: bool) -> Model:
     """The saved model, with a row for each new word."""
     saved = start.classifier.backend.in_torch().model
-    model = Model(
-        SentimentConfig.from_dict(saved.config.to_dict() | fields | ({} if settings.shortcut else {"ngram_slots": 0}))
-    )
-    weights = {key: saved.state_dict()[key] for key in model.state_dict()}
+    fields = fields if keeps_shortcut else fields | {"ngram_slots": 0}
+    model, earlier = Model(SentimentConfig.from_dict(saved.config.to_dict() | fields)), saved.state_dict()
+    weights = {key: earlier[key] for key in model.state_dict()}
     if words:
         # A new word starts as the model read it before, so that the starting point's scores stay.
         rows = torch.from_numpy(_nearest_known(start, words))

@@ -9,10 +9,11 @@ import numpy as np
 import pyarrow as pa
 
 from hf_sentiment._utils.progress import Stopwatch
-from hf_sentiment.data.corpus import read_corpus
+from hf_sentiment.data.corpus import Corpus, read_corpus
 from hf_sentiment.data.labels import parse_renaming
 from hf_sentiment.data.options import ReadOptions
 from hf_sentiment.data.splits import split_corpus
+from hf_sentiment.hub.card import has_builtin_terms
 from hf_sentiment.inference.torch_backend import choose_device, own_logits
 from hf_sentiment.saved.locating import BUILTIN
 from hf_sentiment.saved.output import work_folder
@@ -26,7 +27,7 @@ from hf_sentiment.training.identity import begin_or_resume, has_finished, identi
 from hf_sentiment.training.initialization import Model, initialise
 from hf_sentiment.training.relation import Relation, fit_relation
 from hf_sentiment.training.settings import Destination, Settings, Sizes
-from hf_sentiment.training.starting_point import FEW_ROWS, choose_starting_point, rows_to_relate
+from hf_sentiment.training.starting_point import FEW_ROWS, StartingPoint, choose_starting_point, rows_to_relate
 from hf_sentiment.training.teaching import Teacher
 
 logger = logging.getLogger(__name__)
@@ -41,6 +42,7 @@ class Job:
     model: Model
     tokenizer: Any
     starts_trained: bool
+    from_builtin: bool  # at any remove
     dataset: Dataset
     facts: DataFacts
     inherited_texts: np.ndarray  # keys of those that the starting point or the teacher learned from
@@ -68,30 +70,13 @@ def prepare(
         return None
     begin_or_resume(output, identity, to)
 
-    plan: Plan = "holdout"
-    wants_split = given.split_seed is not None
-    if start and not teacher and not wants_split and start.is_corrected_by(corpus):
-        logger.info(
-            "The model gets many of these reviews wrong, or they have one label: they are taken as corrections."
-        )
-        plan, (rows,) = "corrections", corpus.splits.values()
-        dataset = gather({"train": rows}, start.classifier.labels, pool[:0])
-    else:
-        corpus = teacher.label(corpus) if teacher and not has_labels else corpus
-        splits = split_corpus(corpus, settings.shares, settings.seed_of_split)
-        if len(corpus.unlabelled) and (teacher or not recipe.may_be_transformer(settings)):
-            logger.info("The %s reviews with a blank label serve as unlabelled text.", f"{len(corpus.unlabelled):,}")
-            pool = pa.concat_tables([corpus.unlabelled, pool])
-        dataset = gather(splits, corpus.labels, pool)
-    rows_before = len(dataset.train)
-    dataset = only_chinese(dataset) if settings.chinese_only else dataset
-    dropped = {"not Chinese": rows_before - len(dataset.train)} if settings.chinese_only else {}
-
-    if start and plan == "holdout":
-        start = start.suited_to(dataset)
-        is_quick = start and start.is_whole and not start.saved.is_transformer and not teacher
-        if is_quick and len((together := dataset.for_cross_validation()).train) < FEW_ROWS:
-            plan, dataset = "folds", together
+    corpus = teacher.label(corpus) if teacher and not has_labels else corpus
+    plan, start, dataset = _choose_plan(corpus, pool, settings, start)
+    dropped = {}
+    if settings.chinese_only:
+        rows_before, dataset = dataset.rows_to_learn, only_chinese(dataset)
+        dropped["not Chinese"] = rows_before - dataset.rows_to_learn
+        logger.warning("Dropped %s training reviews that are not Chinese.", f"{dropped['not Chinese']:,}")
     facts = dataset.facts(corpus, reading.dataset_config, dropped)
     if teacher:
         dataset = taught(dataset, teacher, has_labels)
@@ -120,4 +105,34 @@ def prepare(
     parents = [each.classifier.folder for each in (start, teacher) if each]
     inherited = [keys for keys in map(read_seen_texts, parents) if keys is not None]
     inherited_texts = np.concatenate([np.empty(0, np.uint64), *inherited])
-    return Job(settings, plan, model, tokenizer, starts_trained, dataset, facts, inherited_texts, cache)
+    from_builtin = bool(start and has_builtin_terms(start.classifier.folder))
+    return Job(settings, plan, model, tokenizer, starts_trained, from_builtin, dataset, facts, inherited_texts, cache)
+
+
+def _choose_plan(
+    corpus: Corpus, pool: pa.Table, settings: Settings, start: StartingPoint | None
+) -> tuple[Plan, StartingPoint | None, Dataset]:
+    """Also gives as much of the starting point as suits the data, and the rows as the plan needs them."""
+    is_taught, is_split_fixed = bool(settings.teacher), settings.split_seed is not None
+    if start and not is_taught and not is_split_fixed and start.is_corrected_by(corpus):
+        logger.info(
+            "The model gets many of these reviews wrong, or they have one label: they are taken as corrections."
+        )
+        (rows,) = corpus.splits.values()
+        return "corrections", start, gather({"train": rows}, start.classifier.labels, pool[:0])
+
+    splits = split_corpus(corpus, settings.shares, settings.seed_of_split)
+    if len(corpus.unlabelled) and (is_taught or not recipe.may_be_transformer(settings)):
+        logger.info("The %s reviews with a blank label serve as unlabelled text.", f"{len(corpus.unlabelled):,}")
+        pool = pa.concat_tables([corpus.unlabelled, pool])
+    dataset = gather(splits, corpus.labels, pool)
+
+    together = dataset.for_cross_validation()
+    learnt = only_chinese(together) if settings.chinese_only else together
+    start = start and start.suited_to(learnt)
+    is_quick = start and start.is_whole and not start.saved.is_transformer and not is_taught
+    # Runs that share a split and score no test are compared on validation, so they must not learn from it.
+    keeps_validation = is_split_fixed and not (settings.test and dataset.test)
+    if is_quick and len(learnt.train) < FEW_ROWS and not keeps_validation:
+        return "folds", start, together
+    return "holdout", start, dataset

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import minimize, minimize_scalar
+from scipy.optimize import linear_sum_assignment, minimize, minimize_scalar
 
 from hf_sentiment.data.labels import label_key
 from hf_sentiment.evaluation.calibration import cross_entropy
@@ -52,8 +52,10 @@ def fit_relation(
     logits, wanted = logits @ centring, np.eye(classes)[answers]
     means, named = wanted.T @ softmax(logits) / wanted.sum(0).clip(min=1)[:, None], namesakes(known, labels)
     # 0 and 1 are names too, but in another file they may mean the opposite, or stars.
-    is_named = (named >= 0) & np.array([not label_key(label).lstrip("-").isdigit() for label in labels])
-    nearest = np.where(is_named, named, (means - means.mean(0)).argmax(1))
+    is_number = np.array([label_key(label).lstrip("-").isdigit() for label in labels])
+    nearest = np.where((named >= 0) & ~is_number, named, (means - means.mean(0)).argmax(1))
+    if is_number.all() and (named >= 0).all() and classes == len(known):
+        _, nearest = linear_sum_assignment(means, maximize=True)  # one to one, or 4 stars might start as a copy of 5
     inputs = np.column_stack([logits, np.ones(len(logits))])
     prior = np.vstack([np.eye(len(known))[:, nearest], np.zeros(classes)])
     # On hard data the model is only too sure of itself, and the other moves must shrink with its logits.

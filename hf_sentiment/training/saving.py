@@ -92,6 +92,7 @@ def save(folder: Path, job: Job, fitted: Fitted, watch: Stopwatch) -> None:
         "parameters": sum(weight.numel() for name, weight in model.named_parameters() if "shortcut" not in name),
         "data": job.facts,
         "plan": job.plan,
+        "from_builtin": job.from_builtin,
         "history": fitted.history,
         "best_epoch": fitted.best_epoch,
         "calibration": done.calibration if done else unchanged,

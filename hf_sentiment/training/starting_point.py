@@ -11,6 +11,7 @@ from hf_sentiment._utils.fields import flag
 from hf_sentiment.classifier import Classifier, load
 from hf_sentiment.data.corpus import Corpus
 from hf_sentiment.errors import UserError
+from hf_sentiment.evaluation.scores import recall_noise
 from hf_sentiment.inference.backend import OwnBackend
 from hf_sentiment.models import ARCHITECTURES
 from hf_sentiment.saved.locating import BUILTIN, BUILTIN_FOLDER
@@ -56,15 +57,21 @@ class StartingPoint:
         rows = rows_to_relate(Rows.of(tables[0], self.classifier.labels), self.saved.is_transformer)
         if self.is_default and not self._reads(rows):
             return False
-        present = np.unique(rows.targets)
-        right = present[self.logits(rows)[:, present].argmax(1)] == rows.targets
-        return bool(right.mean() < min(_MOSTLY_RIGHT, 1.2 / len(present)))
+        logits, (present, counts) = self.logits(rows), np.unique(rows.targets, return_counts=True)
+        right = present[logits[:, present].argmax(1)] == rows.targets
+        if self.is_default:
+            # Labels may share the built-in model's names and not their sense. It then scores at chance, and not below.
+            recall = np.mean([right[rows.targets == label].mean() for label in present])
+            return bool(recall < 1 / len(present) - 2 * recall_noise(counts))
+        # Where the model answers neutral and is corrected, its second choice is often right.
+        is_hardly_ever_right = (logits.argmax(1) == rows.targets).mean() < 0.5 / logits.shape[1]
+        return bool(is_hardly_ever_right or right.mean() < min(_MOSTLY_RIGHT, 1.2 / len(present)))
 
     def suited_to(self, dataset: Dataset) -> "StartingPoint | None":
         """As much of the built-in model as helps with this data."""
         if not self.is_default:
             return self
-        rows = rows_to_relate(dataset.for_cross_validation().train, is_transformer=False)
+        rows = rows_to_relate(dataset.train, is_transformer=False)
         if not self._reads(rows):
             logger.info("The built-in model does not know this language, so training starts from nothing.")
             return None

@@ -1,10 +1,16 @@
 """Training starts from the built-in model, or from the user's own, and is never the worse for it."""
 
+import numpy as np
 import pandas
 import pytest
-from support import SHARED, frame, needs_shared, reviews
+from support import SAVED_TEXTCNN, SHARED, frame, needs_shared, reviews
 
 import hf_sentiment
+from hf_sentiment.data.corpus import read_corpus
+from hf_sentiment.data.options import ReadOptions
+from hf_sentiment.training.relation import fit_relation
+from hf_sentiment.training.settings import Settings, Sizes
+from hf_sentiment.training.starting_point import choose_starting_point
 
 PROBES = [
     "Fantastic value, I would buy it again.",
@@ -107,3 +113,61 @@ def test_a_revision_needs_a_hub_model(trained, tmp_path):
     for options in ({}, {"from_model": trained().folder}):
         with pytest.raises(hf_sentiment.UserError, match="branch or commit"):
             hf_sentiment.train(frame(30), from_revision="v1", output=tmp_path / "model", **options)
+
+
+def test_labels_that_only_share_the_built_in_ones_names_are_no_corrections(tmp_path):
+    rows = polar(80)
+    rows = rows.assign(label=["positive", "positive", "negative", "negative"] * 20)
+    rows["text"] += rows.label.map({"positive": " Two lines showed.", "negative": " One line showed."})
+    classifier = hf_sentiment.train(rows, output=tmp_path / "model", epochs=1)
+    assert classifier.labels == ["negative", "positive"] and "test" in classifier.record["reports"]
+
+
+def test_neutral_answers_corrected_to_their_second_choice_are_corrections():
+    texts = ["I ordered it on Monday", "我们从机场打车过来", "The room is on the third floor.", "It comes in a box."]
+    start, _ = choose_starting_point(Settings(from_model="builtin"), Sizes())
+    scores = start.classifier.probabilities(texts)
+    assert (scores.argmax(1) == 1).all()
+    labels = ["negative" if row[0] > row[2] else "positive" for row in scores]
+    labels[0] = "negative" if labels[1] == "positive" else "positive"  # so that there are two
+    assert start.is_corrected_by(read_corpus(pandas.DataFrame({"text": texts, "label": labels}), ReadOptions()))
+
+
+def test_stars_keep_their_meaning_unless_the_data_reverses_them():
+    stars, answers = ["1", "2", "3"], np.array([0, 0, 1, 1, 2, 2])
+    logits = np.log([[8, 1, 1], [8, 1, 1], [6, 3, 1], [6, 3, 1], [1, 3, 6], [1, 4, 5]])  # 2 is often taken for 1
+    assert fit_relation(logits, answers, stars, stars).weights.argmax(0).tolist() == [0, 1, 2]
+    assert fit_relation(logits, 2 - answers, stars, stars).weights.argmax(0)[[0, 2]].tolist() == [2, 0]
+
+
+def test_chinese_only_holds_for_every_row_that_cross_validation_learns(tmp_path):
+    rows = frame(120)
+    rows["text"] += [f" {number}" for number in range(120)]
+    rows.loc[::7, "label"] = None
+    options = {"from_model": SAVED_TEXTCNN, "chinese_only": True, "split_ratios": "7:3:0", "epochs": 1}
+    data = hf_sentiment.train(rows, output=tmp_path / "model", **options).record["data"]
+    english = rows.text.map(str.isascii).sum()
+    assert data["skipped"]["not Chinese"] == english
+    assert data["splits"]["train"]["rows"] + data["unlabelled_rows"] == 120 - english
+
+
+def test_a_comparison_on_validation_does_not_learn_from_it(tmp_path):
+    hf_sentiment.compare(frame(60), "textcnn", 1, tmp_path, from_model=SAVED_TEXTCNN, test=False, epochs=1)
+    record = hf_sentiment.load(tmp_path / "textcnn-seed-0").record
+    assert record["reports"]["validation"]["rows"] == record["data"]["splits"]["validation"]["rows"] < 20
+
+
+def test_many_labels_do_not_multiply_the_built_in_models_table(tmp_path):
+    rows = frame(240).assign(label=[f"topic {number % 60}" for number in range(240)])
+    rows["text"] += [f" {number}" for number in range(240)]
+    hf_sentiment.compare(rows, "textcnn", 1, tmp_path, from_model="builtin", epochs=1)
+    assert (tmp_path / "textcnn-seed-0" / "model.safetensors").stat().st_size < 50e6
+
+
+def test_the_built_in_models_terms_pass_to_every_descendant(tmp_path):
+    folder = "builtin"
+    for name in ("child", "grandchild"):
+        folder = hf_sentiment.train(polar(8), from_model=folder, output=tmp_path / name, epochs=1).folder
+        assert "The terms of the data" in (folder / "README.md").read_text(encoding="utf-8")
+    stranger = hf_sentiment.train(frame(30), from_model=SAVED_TEXTCNN, output=tmp_path / "stranger", epochs=1)
+    assert "built-in" not in (stranger.folder / "README.md").read_text(encoding="utf-8")
