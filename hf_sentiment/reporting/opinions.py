@@ -21,9 +21,9 @@ _SENTENCE_END = re.compile(r"[。！？!?\n]+|\.+(?!\d)")
 _REVIEWS_AT_ONCE = 5_000
 _LEADING, _QUOTES, _REMARKS = 20, 3, 5
 _READ_FOR_REMARKS = 600  # clauses of each side of a topic
-_CONTEXT_WEIGHT = 0.25
-# How far a clause must lean. A model with no neutral label leans on plain facts too.
-_THRESHOLD_WITH_NEUTRAL, _THRESHOLD_WITHOUT = 0.15, 0.5
+_CONTEXT_WEIGHT, _NEXT_CLAUSE_WEIGHT = 0.5, 0.15
+# How likely a clause must be to hold an opinion. A model with no neutral label leans on plain facts too.
+_THRESHOLD_WITH_NEUTRAL, _THRESHOLD_WITHOUT = 0.3, 0.5
 _CONTEXT_BYTES, _CLAUSE_BYTES = 60, 240  # in UTF-8 a Chinese character weighs about as much as it says
 
 
@@ -74,13 +74,18 @@ def judge_mentions(
     # In "we had the soup, cold and salty" the verdict comes in the next clause, which names nothing else.
     runs_on = (np.append(review, -1)[at + 1] == review[at]) & ~has_topic[at + 1]
     needed = np.union1d(at, at[runs_on] + 1)
-    leans = np.zeros(len(review) + 1, np.float32)
+    leans, opinions = np.zeros((2, len(review) + 1), np.float32)
     if len(needed):
-        leans[needed] = score(clauses.texts.take(needed)) @ signs
-    context = (np.where(runs_on, leans[at + 1], 0) + review_leans[review[at]]) / 2
-    lean = leans[at] + _CONTEXT_WEIGHT * context
-    threshold = _THRESHOLD_WITH_NEUTRAL if 0 in signs else _THRESHOLD_WITHOUT
-    return np.where(np.abs(lean) >= threshold, np.sign(lean), 0).astype(np.int8), leans[at]
+        scores = score(clauses.texts.take(needed))
+        leans[needed], opinions[needed] = scores @ signs, scores @ np.abs(signs)
+    following = np.where(runs_on, leans[at + 1], 0)
+    # The review may tip an opinion to one side, but cannot make a complaint of a plain fact.
+    side = leans[at] / opinions[at].clip(min=1e-6) + _CONTEXT_WEIGHT * (following + review_leans[review[at]]) / 2
+    strength, threshold = (
+        (opinions[at], _THRESHOLD_WITH_NEUTRAL) if 0 in signs else (abs(leans[at]), _THRESHOLD_WITHOUT)
+    )
+    has_side = strength + _NEXT_CLAUSE_WEIGHT * abs(following) >= threshold
+    return (np.sign(side) * has_side).astype(np.int8), leans[at]
 
 
 @dataclass(frozen=True)
