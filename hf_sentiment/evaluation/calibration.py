@@ -8,7 +8,7 @@ from scipy.special import log_softmax
 
 from hf_sentiment.evaluation.scores import confusion_matrix, macro_f1
 
-EVIDENCE = 1.5  # in nats over all held-out rows: what a change to a trained model must gain, not to be luck
+EVIDENCE = 4.0  # in nats over all held-out rows: what a change to a trained model must gain, not to be luck
 
 _PULL_TOGETHER = 8.0  # keeps a small validation split from betting everything on one source
 _DRIFT = 0.2  # how far a weight is expected to move when a trained model meets new data

@@ -14,8 +14,9 @@ REHEARSALS = 24  # for each correction
 REPEATS = 4  # of each correction in an epoch
 FEWEST_CORRECTIONS = 64  # fewer are repeated, or there would be too few steps to learn them
 SURENESS = 0.9  # a correction need only win, and pushing it further would move other texts
-_PIECE_TOKENS, _PIECES = (2, 10), (1, 8)
-_STRANGE_SHARE = 0.25  # of the phrases, which are random words: a few corrections hold too little of the language
+_PHRASE_TOKENS, _MOST_PHRASES = (2, 10), 30
+# The share of phrases that are random words. It is nearly all where the corrections hold little of the language.
+_LEAST_RANDOM_SHARE, _WORDS_FOR_HALF = 0.25, 500
 _FIRST_WORD = 5  # after the special tokens
 
 
@@ -27,16 +28,17 @@ def with_rehearsal(model: Any, corrections: Rows, tokenizer: Any) -> Rows:
     random, tokens, classes = np.random.default_rng(0), corrections.tokens, model.config.num_labels
     *opening, closing = tokenizer("")["input_ids"]
     words = tokens.ids[~np.isin(tokens.ids, [*opening, closing])]
+    random_share = max(_LEAST_RANDOM_SHARE, _WORDS_FOR_HALF / (_WORDS_FOR_HALF + len(words)))
 
     def phrase() -> np.ndarray:
-        size = random.integers(*_PIECE_TOKENS, endpoint=True)
-        if random.random() < _STRANGE_SHARE or not len(words):  # a vocabulary lists its commonest words first
+        size = random.integers(*_PHRASE_TOKENS, endpoint=True)
+        if random.random() < random_share:  # a vocabulary lists its commonest words first
             return np.exp(random.uniform(np.log(_FIRST_WORD), np.log(len(tokenizer)), size)).astype(int)
         start = random.integers(len(words))
         return words[start : start + size]
 
     def patchwork() -> list[int]:
-        phrases = [phrase() for _ in range(random.integers(*_PIECES, endpoint=True))]
+        phrases = [phrase() for _ in range(round(_MOST_PHRASES ** random.random()))]
         return [*opening, *np.concatenate(phrases).tolist(), closing]
 
     rows = np.resize(np.arange(len(corrections)), max(len(corrections), FEWEST_CORRECTIONS))

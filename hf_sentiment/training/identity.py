@@ -10,6 +10,7 @@ from hf_sentiment._utils.fields import flag
 from hf_sentiment.data.corpus import Corpus
 from hf_sentiment.errors import UserError
 from hf_sentiment.saved.layout import IDENTITY, WEIGHTS, read_json, write_json
+from hf_sentiment.saved.locating import BUILTIN, BUILTIN_FOLDER
 from hf_sentiment.saved.output import clear, is_interrupted, refuse_finished, work_folder
 from hf_sentiment.training.settings import Destination, Settings, Sizes
 
@@ -24,8 +25,9 @@ def identify(settings: Settings, sizes: Sizes, corpus: Corpus, unlabelled: pa.Ta
     identity["the data"] = _table_digest(*corpus.splits.values())
     identity["the unlabelled texts"] = _table_digest(corpus.unlabelled, unlabelled)
     for name in ("vectors", "stop_words", "encoder", "from_model", "teacher"):
-        if source := getattr(settings, name):
+        if source := getattr(settings, name) or (name == "from_model" and BUILTIN):
             path = Path(source).expanduser()
+            path = BUILTIN_FOLDER if source == BUILTIN and not path.exists() else path
             if name in ("vectors", "stop_words") and not path.is_file():
                 raise UserError(f"There is no file {source}. Check {flag(name)}.")
             weights = (path / WEIGHTS, path / "pytorch_model.bin")

@@ -118,6 +118,8 @@ def _choose_plan(
         logger.info(
             "The model gets many of these reviews wrong, or they have one label: they are taken as corrections."
         )
+        if unused := len(pool) + len(corpus.unlabelled):
+            logger.warning("Corrections learn from no unlabelled text, so %s reviews are left out.", f"{unused:,}")
         (rows,) = corpus.splits.values()
         return "corrections", start, gather({"train": rows}, start.classifier.labels, pool[:0])
 

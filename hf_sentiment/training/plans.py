@@ -73,7 +73,7 @@ class Plans:
         joined = {distance: np.concatenate(parts) for distance, parts in logits.items()}
         answers = np.concatenate([held_out.class_ids for _, held_out in dataset.folds])
         distance = min(
-            DISTANCES, key=lambda each: calibrated_loss(joined[each], answers) + 2 * each * EVIDENCE / len(answers)
+            DISTANCES, key=lambda each: calibrated_loss(joined[each], answers) + each * EVIDENCE / len(answers)
         )
 
         start = _weights(model := self._start(dataset.train))
