@@ -42,14 +42,11 @@ def refine_scales(sources: Sequence[np.ndarray], labels: np.ndarray) -> np.ndarr
     stacked, prior = np.stack(sources, axis=2) / units, np.eye(len(sources))[0]
 
     def loss(weights: np.ndarray) -> float:
-        return cross_entropy(stacked @ weights, labels) + np.square((weights - prior) / _DRIFT).sum() / (
-            2 * len(labels)
-        )
+        return cross_entropy(stacked @ weights, labels) * len(labels) + np.square((weights - prior) / _DRIFT).sum() / 2
 
-    alone, mixed = (
-        minimize(loss, prior, bounds=[(0.05, None)] + [(0, most)] * (len(sources) - 1)) for most in (0, None)
-    )
-    return (mixed if (alone.fun - mixed.fun) * len(labels) > EVIDENCE else alone).x / units
+    others = len(sources) - 1
+    alone, mixed = (minimize(loss, prior, bounds=[(0.05, None)] + [(0, most)] * others) for most in (0, None))
+    return (mixed if alone.fun - mixed.fun > EVIDENCE else alone).x / units
 
 
 def _spread(logits: np.ndarray) -> float:

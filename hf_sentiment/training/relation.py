@@ -13,8 +13,8 @@ from hf_sentiment.saved.task import softmax
 # How far a hundred labels are expected to move a weight and a bias. The prior keeps a few labels from doing harm.
 _WEIGHT_SPREAD, _BIAS_SPREAD = 0.12, 0.2
 _LEAST_SCALE = 0.25
-_RELATED = 0.05  # the share of the labels' entropy that the model must explain
-_BENEFIT_OF_DOUBT = 3.0  # in nats, since wrongly giving up a trained model costs far more than wrongly keeping it
+_RELATED = 0.13  # of the labels' entropy, which the model must explain: it does 9% for spam, and 18% for irony
+_BENEFIT_OF_DOUBT = 8.0  # in nats, since wrongly giving up a trained model costs far more than wrongly keeping it
 
 
 @dataclass(frozen=True)

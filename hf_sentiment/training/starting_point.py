@@ -76,6 +76,9 @@ class StartingPoint:
             logger.info("The built-in model does not know this language, so training starts from nothing.")
             return None
         if self.is_whole and not are_related(self.logits(rows), rows.class_ids, self.classifier.labels, dataset.labels):
+            if len(dataset.train) >= FEW_ROWS:  # their own word2vec then does better than vectors tuned to sentiment
+                logger.info("The labels are not about sentiment, so training starts from nothing.")
+                return None
             logger.info("The labels are not about sentiment, so training takes only the built-in model's word vectors.")
             return replace(self, is_whole=False)
         return self
