@@ -1,6 +1,8 @@
 """The `hf-sentiment` command. It calls the Python API and prints; each command imports only what it needs."""
 
 import inspect as introspection
+import atexit
+import gc
 import json
 import logging
 import os
@@ -268,6 +270,9 @@ def main() -> None:
     logger.addHandler(logging.StreamHandler())
     logger.setLevel(logging.INFO if _is_first_process() else logging.ERROR)
     logger.propagate = False
+    # Collecting among torch's millions of objects takes seconds, while they are imported and again at exit.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     try:
         app(prog_name="hf-sentiment", windows_expand_args=False)  # or ~, $ and * in a review would be expanded
     except (UserError, OSError) as error:

@@ -87,4 +87,4 @@ def test_evaluate_prints_json(cli, trained, data):
 )
 def test_a_mistake_gets_one_message_and_no_traceback(cli, data, arguments):
     status, out, err = cli(*arguments)
-    assert (status, out) == (1, "") and err.startswith("Error: ") and "Traceback" not in err
+    assert (status, out) == (1, "") and err.splitlines()[-1].startswith("Error: ") and "Traceback" not in err

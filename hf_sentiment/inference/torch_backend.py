@@ -25,7 +25,7 @@ from hf_sentiment.text.tokens import Tokens
 
 _ACCELERATOR_FACTOR = 8
 _SENTENCE_TOKENS_IN_MEMORY = 50_000
-_WORTH_FOLDING = 2_000  # tokens
+_WORTH_FOLDING = 30_000  # tokens
 
 _accelerator_lock = threading.Lock()  # two threads on Apple's MPS crash the process
 

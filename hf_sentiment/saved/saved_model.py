@@ -54,7 +54,8 @@ class SavedModel:
 
     def weights(self) -> dict[str, np.ndarray]:
         stored = _read(self.folder / WEIGHTS, load_file)
-        return {name: x.astype(np.float32, copy=False) if x.dtype.kind == "f" else x for name, x in stored.items()}
+        # NumPy's own copies lie in huge pages, in which the n-gram table is faster to probe.
+        return {name: x.astype(np.float32 if x.dtype.kind == "f" else x.dtype) for name, x in stored.items()}
 
 
 def read_config(folder: Path) -> dict[str, Any]:

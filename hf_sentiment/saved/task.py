@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -39,9 +40,8 @@ class Task:
         return softmax(logits)
 
     def predictions(self, probabilities: np.ndarray) -> Sequence[Prediction]:
-        labels = self.labels
+        """Built by `map`, with no Python code for each row, which would take a third of a short review's time."""
         rows = zip(*probabilities.T.tolist(), strict=True)  # a list for each row would set off the garbage collector
-        return [
-            Prediction(labels[best], row[best], dict(zip(labels, row, strict=False)))
-            for best, row in zip(probabilities.argmax(1).tolist(), rows, strict=True)
-        ]
+        labels = map(self.labels.__getitem__, probabilities.argmax(1).tolist())
+        fields = zip(labels, probabilities.max(1).tolist(), map(dict, map(zip, repeat(self.labels), rows)), strict=True)
+        return list(map(tuple.__new__, repeat(Prediction), fields))
