@@ -106,7 +106,8 @@ def peaks(
                     if scope != first_scope_row:
                         own += scope_scale * table[scope, offset + unit]
                     tails[place, unit] = own + tails[place + 1, unit]
-            for part in range(step * bins // length, -(-(step + 1) * bins // length)):
+            parts = range(1) if bins == 1 else range(step * bins // length, -(-(step + 1) * bins // length))
+            for part in parts:
                 for unit in range(filters):
                     best[text, part, unit] = max(best[text, part, unit], tails[0, unit])
         first += length
@@ -136,8 +137,13 @@ def weigh_ngrams(keys: np.ndarray, lengths: np.ndarray, table_keys: np.ndarray, 
     is_counted, end = np.zeros(len(table_keys) // 8 + 1, np.uint8), 0  # a bit for each slot
     for text, length in enumerate(lengths):
         known, count, end = 0, 0, end + length
-        for key in keys[end - length : end]:
-            slots[np.uint64(known)] = slot = np.uint32(key) % np.uint32(len(table_keys))
+        own = keys[end - length : end]
+        for place in range(length):
+            slots[place] = np.uint32(own[place]) % np.uint32(len(table_keys))
+            prefetch(table_keys, slots[place])
+        for place in range(length):
+            key, slot = own[place], slots[place]
+            slots[np.uint64(known)] = slot
             known += (table_keys[slot] == key) & (key > 0)
         for slot in slots[:known]:
             prefetch(weights, slot)
