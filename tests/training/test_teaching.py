@@ -105,12 +105,12 @@ def test_labels_that_mean_the_opposite_of_the_teachers_can_be_swapped(tiny, trai
 
 def test_the_unlabelled_file_is_read_by_its_own_options(tiny, tmp_path):
     rows = "zebra one,a sauna café\nzebra two,no sauna café\n"
-    (pool := tmp_path / "pool.csv").write_bytes(f"first,second\n{rows}".encode() + b"zebra,damaged \xff\n")
+    (pool := tmp_path / "pool.csv").write_bytes(f"review,comment\n{rows}".encode() + b"zebra,damaged \xff\n")
     options = tiny() | {"text_column": "1", "unlabelled": pool, "epochs": 1, "output": tmp_path / "model"}
     options |= {"unlabelled_encoding": "utf-8"}
-    with pytest.raises(hf_sentiment.UserError, match="Choose one with --unlabelled-column"):
+    with pytest.raises(hf_sentiment.UserError, match="with --unlabelled-column"):
         hf_sentiment.train(frame(60), **options)
-    tokenizer = hf_sentiment.train(frame(60), unlabelled_column="second", **options).tokenizer
+    tokenizer = hf_sentiment.train(frame(60), unlabelled_column="comment", **options).tokenizer
     assert tokenizer.unk_token_id not in tokenizer("sauna café")["input_ids"]
     assert tokenizer.unk_token_id in tokenizer("zebra")["input_ids"]
 
