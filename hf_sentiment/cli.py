@@ -1,8 +1,8 @@
 """The `hf-sentiment` command. It calls the Python API and prints; each command imports only what it needs."""
 
-import inspect as introspection
 import atexit
 import gc
+import inspect as introspection
 import json
 import logging
 import os

@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks import (
-    encoders,
+    encoder_table,
     faithfulness,
     few_labels,
     interfaces,
@@ -37,8 +37,8 @@ def of_reports(section: Callable[[reporting.Bench], Rows], bench: Bench) -> Rows
 
 
 def of_encoders(bench: Bench) -> Rows:
-    """The rows that benchmarks/encoders.py has measured. Each takes up to hours, so it is run there, by name."""
-    header, _, *rows = str(encoders.Table(bench.corpora, bench.models / "encoders")).splitlines()
+    """The rows that benchmarks/encoder_table.py has measured. Each takes up to hours, so it is run there, by name."""
+    header, _, *rows = str(encoder_table.Table(bench.corpora, bench.models / "encoders")).splitlines()
     return (line.strip("| ").split(" | ") for line in [header, *rows])
 
 

@@ -91,6 +91,7 @@ def prepare(
     logger.info("Training %s%s on %s reviews", settings.model, origin, counts)
 
     model, tokenizer, dataset = initialise(settings, sizes.chosen(), dataset, start, watch)
+    settings = replace(settings, scopes=bool(model.config.scopes))  # they come with a starting point
     cache = Path(to.cache or work_folder(output)).expanduser()
     cache.mkdir(parents=True, exist_ok=True)
     if settings.freeze_encoder and not (settings.encoder_layers or start or settings.recipe == "plain"):

@@ -1,4 +1,4 @@
-"""The built-in model on model-written sentences that had no part in its training or its tuning."""
+"""The built-in model on model-written sentences that were written apart from its training material."""
 
 from pathlib import Path
 
