@@ -20,7 +20,7 @@ from hf_sentiment.training.linear import LinearModel, fit_nbsvm
 
 COSTS, USUAL_COST = (0.3, 1.0, 3.0), 1.0
 MAX_WEIGHTS = 1_500_000  # n-grams times classes, which bounds the model's file
-MAX_TOKENS = 16_000_000  # of training text, which bounds the memory of the fit
+MAX_TOKENS = 7_000_000  # of training text, which bounds the memory of the fit
 SLOTS_PER_NGRAM = 4  # one n-gram in nine then loses its slot to a stronger one
 
 _MOST_ROWS_TO_TRY_COSTS = 100_000

@@ -6,6 +6,7 @@ from typing import Any
 import pandas
 
 import hf_sentiment
+from hf_sentiment.training import shortcut
 from pretraining.edits import edited
 from pretraining.pool import LABELS, balanced, written
 from pretraining.teacher import as_splits
@@ -13,6 +14,7 @@ from pretraining.teacher import as_splits
 MOST_WORDS = 48_000
 WRITTEN_ROWS = 40_000  # in each language
 WHOLE_SENTENCES = 5_000  # which the generator gives before any pattern
+NGRAM_TOKENS = 16_000_000  # more than `train` reads for n-grams, whose limit is meant for a laptop's memory
 SURE_CLAUSE = 0.6
 HELD_OUT_CLAUSES = 3_000
 REPEATS = {"en_dynasent": 3, "en_restaurants": 2, "en_sst": 2, "zh_movie": 3, "zh_maoyan": 2}  # small, and hard
@@ -46,6 +48,7 @@ def train_student(
     sentences = [written(WHOLE_SENTENCES, seed) for seed in (1, 2)]  # the most natural of the written rows
     train = pandas.concat([*weighed, sure[HELD_OUT_CLAUSES:], edits, written(WRITTEN_ROWS), *sentences])
     held_out = pandas.concat([validation, sure[:HELD_OUT_CLAUSES]])
+    shortcut.MAX_TOKENS = NGRAM_TOKENS
     return hf_sentiment.train(
         as_splits(train, held_out), vectors=vectors, output=output, resume=True, **RECIPE | changes
     )
